@@ -1,0 +1,1 @@
+"""The built-in plugins. svmlab finds them through entry points, as it finds any others."""

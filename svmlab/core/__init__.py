@@ -1,0 +1,1 @@
+"""The maths: contracts, problems, kernel matrices and certificates."""

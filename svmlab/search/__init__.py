@@ -1,0 +1,1 @@
+"""Cross-validated searches that share their work."""
