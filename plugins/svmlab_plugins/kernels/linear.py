@@ -1,0 +1,30 @@
+"""The linear kernel."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import final
+
+from svmlab.core.arrays import Floats, Rows
+from svmlab.core.kernel import DotKernel
+from svmlab.core.points import Points
+from svmlab.core.vectors import Vectors
+from svmlab.registry import register
+
+
+@register("linear")
+@final
+@dataclass(frozen=True)
+class Linear(DotKernel):
+    """K(x, z) = x.z."""
+
+    positive_semidefinite = True
+
+    def from_base(self, base: Floats) -> Floats:
+        return base
+
+    def family(self) -> Hashable:
+        return self
+
+    def points(self, X: Rows, balanced: bool) -> Points:
+        # Far from the origin, as timestamps are, dot products would spend every digit on it.
+        return Vectors.of(X, distances=False, centred=balanced)

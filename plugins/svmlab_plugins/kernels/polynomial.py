@@ -1,0 +1,50 @@
+"""The polynomial kernel."""
+
+from dataclasses import dataclass
+from typing import Self, final
+
+import numpy as np
+
+from svmlab.core.arrays import Floats, Rows
+from svmlab.core.axis import Axis
+from svmlab.core.kernel import DotKernel
+from svmlab.core.settings import check_gamma, check_number, resolve_gamma
+from svmlab.registry import register
+
+
+@register("polynomial")
+@final
+@dataclass(frozen=True)
+class Polynomial(DotKernel):
+    """K(x, z) = (gamma x.z + coef0)^degree."""
+
+    degree: int = 3
+    gamma: float | str = 1.0
+    coef0: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_number("kernel.degree", self.degree, least=0, whole=True)
+        check_gamma(self.gamma)
+        check_number("kernel.coef0", self.coef0)
+
+    @property
+    def positive_semidefinite(self) -> bool:
+        # With degree 1, coef0 is a constant, and the bias absorbs it.
+        return bool(self.coef0 >= 0 or self.degree <= 1)
+
+    def axes(self, X: Rows) -> tuple[Axis, ...]:
+        return (Axis("degree", (1, 2, 3), limits=(1, 10), whole=True),)
+
+    def resolved(self, X: Rows, weights: Floats) -> Self:
+        return self.replace(gamma=resolve_gamma(self.gamma, X, weights))
+
+    def from_base(self, base: Floats) -> Floats:
+        inner = base * float(self.gamma)
+        inner += self.coef0
+        # By squaring: NumPy's power calls pow for each entry, at twenty times the cost.
+        values = inner.copy() if self.degree else np.ones_like(inner)
+        for bit in f"{self.degree:b}"[1:]:
+            values *= values
+            if bit == "1":
+                values *= inner
+        return values

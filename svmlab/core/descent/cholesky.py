@@ -1,0 +1,55 @@
+"""An upper triangular factor R, of which only the leading `size` rows and columns are in use."""
+
+import math
+
+from svmlab.core.arrays import Floats
+from svmlab.core.compiled import compiled
+from svmlab.core.loops import dot
+
+
+@compiled
+def solve_transposed(R: Floats, size: int, x: Floats) -> None:
+    """x = inverse(R') x, four rows to a pass."""
+    whole = size - size % 4
+    for k in range(0, whole, 4):
+        x0 = x[k] / R[k, k]
+        x1 = (x[k + 1] - x0 * R[k, k + 1]) / R[k + 1, k + 1]
+        x2 = (x[k + 2] - x0 * R[k, k + 2] - x1 * R[k + 1, k + 2]) / R[k + 2, k + 2]
+        x3 = x[k + 3] - x0 * R[k, k + 3] - x1 * R[k + 1, k + 3] - x2 * R[k + 2, k + 3]
+        x3 /= R[k + 3, k + 3]
+        x[k], x[k + 1], x[k + 2], x[k + 3] = x0, x1, x2, x3
+        rest, r0, r1 = x[k + 4 : size], R[k][k + 4 : size], R[k + 1][k + 4 : size]
+        r2, r3 = R[k + 2][k + 4 : size], R[k + 3][k + 4 : size]
+        for t in range(len(rest)):
+            rest[t] -= x0 * r0[t] + x1 * r1[t] + x2 * r2[t] + x3 * r3[t]
+    for k in range(whole, size):
+        x[k] /= R[k, k]
+        for t in range(k + 1, size):
+            x[t] -= x[k] * R[k, t]
+
+
+@compiled
+def solve(R: Floats, size: int, x: Floats) -> None:
+    """x = inverse(R) x."""
+    for k in range(size - 1, -1, -1):
+        x[k] = (x[k] - dot(R[k][k + 1 : size], x[k + 1 : size])) / R[k, k]
+
+
+@compiled
+def drop_column(R: Floats, size: int, column: int, spare: Floats) -> None:
+    """Close up over a column, and rotate the rows below it back into a triangle."""
+    for k in range(column + 1):
+        source, target = R[k][column + 1 : size], R[k][column : size - 1]
+        for t in range(len(source)):
+            spare[t] = source[t]
+        for t in range(len(source)):
+            target[t] = spare[t]
+    # `spare` carries the row that is being rotated down.
+    for k in range(column, size - 1):
+        carried, below, target = spare[k - column :], R[k + 1][k + 1 : size], R[k][k : size - 1]
+        length = math.sqrt(carried[0] ** 2 + below[0] ** 2)
+        cosine, sine = carried[0] / length, below[0] / length
+        for t in range(len(below)):
+            first, second = carried[t], below[t]
+            target[t] = cosine * first + sine * second
+            carried[t] = cosine * second - sine * first

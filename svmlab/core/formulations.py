@@ -1,0 +1,151 @@
+"""The five problems of the LIBSVM family, each posed as a DualProblem at C = 1.
+
+Below, b is the vector of signed multipliers, w the rows' weights, and f = Kb + bias.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, final
+
+import numpy as np
+
+from svmlab.core.arrays import Floats, Indices
+from svmlab.core.errors import UserError
+from svmlab.core.problem import DualProblem
+from svmlab.core.solution import Solutions, StopReason
+
+
+class Formulation(ABC):
+    """Poses a problem, and reads the model off its solution. It names no solver.
+
+    `balanced` says that the multipliers sum to zero. `separates` says that y is a sign, and the
+    rows that are +1 come first.
+    """
+
+    balanced: ClassVar[bool] = True
+    separates: ClassVar[bool] = False
+
+    @abstractmethod
+    def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
+        """The problem for these rows. Every weight is positive."""
+
+    def level(self, y: Floats) -> float:
+        """What `pose` took off the targets, and the bias gives back."""
+        return 0.0
+
+    def decode(self, solutions: Solutions) -> tuple[Floats, Floats]:
+        """A factor and a bias for each solution: f = factor * Kb + bias + level."""
+        return np.ones(len(solutions.offsets)), solutions.offsets.sum(axis=1) / 2
+
+
+@final
+@dataclass(frozen=True)
+class Classification(Formulation):
+    """Minimise b'Kb/2 - y'b over 0 <= y b <= C w, with sum(b) = 0."""
+
+    separates: ClassVar[bool] = True
+
+    def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
+        return DualProblem(rows, y, *_bounds(y, weights), split=len(y))
+
+
+@final
+@dataclass(frozen=True)
+class NuClassification(Formulation):
+    """Minimise b'Kb/2 over 0 <= y b <= w, where each class's y b sums to nu sum(w) / 2.
+
+    The two sums' offsets put the margins at +-rho. Dividing by rho moves them to +-1.
+    """
+
+    nu: float
+    separates: ClassVar[bool] = True
+
+    def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
+        split = int((y > 0).sum())
+        smaller = min(weights[:split].sum(), weights[split:].sum())
+        half = self.nu * weights.sum() / 2
+        if half > smaller * (1 + 1e-12):
+            raise UserError(
+                f"The specified nu is infeasible: with these class sizes it can be at most "
+                f"{2 * smaller / weights.sum():.6g}, not {self.nu:g}."
+            )
+        half = min(half, smaller)
+        return DualProblem(rows, np.zeros(len(y)), *_bounds(y, weights), split, (half, -half), None)
+
+    def decode(self, solutions: Solutions) -> tuple[Floats, Floats]:
+        positive, negative = solutions.offsets.T
+        rho = (negative - positive) / 2
+        has_margin = (rho > 0) & [why != StopReason.NOT_SEPARABLE for why in solutions.stop_reasons]
+        factors = 1 / np.where(has_margin, rho, 1.0)
+        return factors, factors * (positive + negative) / 2
+
+
+@dataclass(frozen=True)
+class _Tube(Formulation):
+    """Each b splits into a part in [0, C w] and a part in [-C w, 0]. On each, |b| is linear."""
+
+    def level(self, y: Floats) -> float:
+        return float(np.partition(y, len(y) // 2)[len(y) // 2])
+
+    def _pose(
+        self, rows: Indices, y: Floats, weights: Floats, epsilon: float, sums: tuple[float, ...]
+    ) -> DualProblem:
+        centred = y - self.level(y)
+        sides = np.repeat([1.0, -1.0], len(y))
+        # Never looser than LIBSVM's absolute tolerance, until float64 could not keep that.
+        spread = float(centred.std()) or 1.0
+        return DualProblem(
+            np.tile(rows, 2),
+            np.tile(centred, 2) - epsilon * sides,
+            *_bounds(sides, np.tile(weights, 2)),
+            split=len(sides) // len(sums),
+            sums=sums,
+            unit=min(spread, max(1.0, 1e-6 * spread)),
+        )
+
+
+@final
+@dataclass(frozen=True)
+class Regression(_Tube):
+    """Minimise b'Kb/2 - y'b + epsilon sum(|b|) over |b| <= C w, with sum(b) = 0."""
+
+    epsilon: float
+
+    def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
+        return self._pose(rows, y, weights, self.epsilon, (0.0,))
+
+
+@final
+@dataclass(frozen=True)
+class NuRegression(_Tube):
+    """Minimise b'Kb/2 - y'b over |b| <= C w, where each sign's parts sum to C nu sum(w) / 2."""
+
+    nu: float
+
+    def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
+        half = self.nu * weights.sum() / 2
+        return self._pose(rows, y, weights, 0.0, (half, -half))
+
+
+@final
+@dataclass(frozen=True)
+class Novelty(Formulation):
+    """Minimise b'Kb/2 over 0 <= b <= w, with sum(b) = nu sum(w)."""
+
+    nu: float
+    balanced: ClassVar[bool] = False
+
+    def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
+        zeros = np.zeros(len(rows))
+        return DualProblem(rows, zeros, zeros, weights, len(rows), (self.nu * weights.sum(),), None)
+
+    def decode(self, solutions: Solutions) -> tuple[Floats, Floats]:
+        # Rows on the boundary are inliers, whichever side the tolerance left them on. Only then
+        # is nu a bound on the share of training outliers.
+        factors, biases = super().decode(solutions)
+        return factors, biases + solutions.doubts
+
+
+def _bounds(sides: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    reach = sides * weights
+    return np.minimum(reach, 0.0), np.maximum(reach, 0.0)

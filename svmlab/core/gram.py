@@ -1,0 +1,110 @@
+"""The Gram contract: a kernel matrix, as a solver sees it. And its simplest form, the whole one."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import final
+
+import numpy as np
+from scipy.linalg import eigvalsh
+
+from svmlab.core.arrays import Flags, Floats, Indices, spread_over
+from svmlab.core.blocks import refuse_overflow
+from svmlab.core.loops import add_rows, gather
+from svmlab.core.problem import DualProblem
+
+CONVEXITY_SAMPLE = 400
+
+
+class Gram(ABC):
+    """K on some rows, within a budget in bytes.
+
+    `magnitude` estimates the largest |K|, and `spread` the range of K. `block` and `add_rows` may
+    work in float32, where each entry is within `entry_error`. Everything else is float64.
+    """
+
+    size: int
+    budget: int
+    magnitude: float
+    spread: float
+    positive_semidefinite: bool | None
+    entry_error: float = 0.0
+
+    @abstractmethod
+    def values(self, rows: Indices, columns: Indices) -> Floats:
+        """K[rows][:, columns]."""
+
+    @abstractmethod
+    def product(self, at: Indices, rows: Indices, coefficients: Floats) -> Floats:
+        """K[at][:, rows] @ coefficients."""
+
+    @abstractmethod
+    def add_rows(
+        self, total: Floats, rows: Indices, change: Floats, again: Flags | None = None
+    ) -> None:
+        """total += change @ K[rows]. `again` marks the rows that are likely to be needed again."""
+
+    def block(self, rows: Indices) -> Floats:
+        """K[rows][:, rows]."""
+        return self.values(rows, rows)
+
+    def exact(self) -> "Gram":
+        """This matrix with no float32 in it. The caller stops using the old one."""
+        return self
+
+    def focus(self, problem: DualProblem, budget: int) -> tuple[DualProblem, "Gram"]:
+        """The same problem on a Gram that spends no work on rows outside it."""
+        return problem, self
+
+    def fitted(self, at: Indices, rows: Indices, beta: Floats) -> Floats:
+        """K[at][:, rows] @ beta, with no work for zeros or for repeats in `at`."""
+        distinct, repeats = np.unique(at, return_inverse=True)
+        coefficients = np.bincount(rows, beta, self.size)
+        support = np.flatnonzero(coefficients)
+        return self.product(distinct, support, coefficients[support])[repeats]
+
+    @cached_property
+    def convex(self) -> bool:
+        """Whether a stationary point is the optimum: as the kernel declares, or a sample shows."""
+        if self.positive_semidefinite is not None:
+            return self.positive_semidefinite
+        rows = spread_over(self.size, CONVEXITY_SAMPLE)
+        sample = self.values(rows, rows)
+        # Only steps that keep the sums count, and centring leaves just those.
+        sample = sample - sample.mean(axis=0) - sample.mean(axis=1)[:, None] + sample.mean()
+        # A user's matrix may have been rounded to float32.
+        return bool(eigvalsh(sample)[0] >= -1e-6 * len(rows) ** 0.5 * self.magnitude)
+
+
+@final
+class WholeGram(Gram):
+    """The whole matrix in float64. Many threads, folds and class pairs can share one."""
+
+    def __init__(self, matrix: Floats, positive_semidefinite: bool | None, budget: int) -> None:
+        self.matrix = matrix
+        self.diagonal = matrix.diagonal().copy()
+        self.size = len(matrix)
+        self.budget = budget
+        self.positive_semidefinite = positive_semidefinite
+        sample = np.concatenate([self.diagonal, matrix[0], matrix[-1]])
+        refuse_overflow(sample)
+        low, high = float(sample.min()), float(sample.max())
+        self.magnitude, self.spread = max(-low, high), high - low
+
+    def values(self, rows: Indices, columns: Indices) -> Floats:
+        out = np.empty((len(rows), len(columns)))
+        gather(self.matrix, rows, columns, out)
+        return out
+
+    def product(self, at: Indices, rows: Indices, coefficients: Floats) -> Floats:
+        out = np.empty((len(at), *coefficients.shape[1:]))
+        # By strips, which stay in cache between the gather and the product.
+        height = max(16, 2**15 // max(len(rows), 1))
+        for first in range(0, len(at), height):
+            strip = slice(first, first + height)
+            np.matmul(self.values(at[strip], rows), coefficients, out=out[strip])
+        return out
+
+    def add_rows(
+        self, total: Floats, rows: Indices, change: Floats, again: Flags | None = None
+    ) -> None:
+        add_rows(total, self.matrix, rows, change, 0, self.size)

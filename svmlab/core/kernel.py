@@ -1,0 +1,114 @@
+"""The Kernel contract. A kernel is a small frozen value that computes blocks, and holds no data."""
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+
+from svmlab.core.arrays import Floats, Rows
+from svmlab.core.axis import Axis
+from svmlab.core.errors import unknown
+from svmlab.core.plugin import Plugin
+from svmlab.core.points import Listed, Points
+from svmlab.core.vectors import Vectors
+
+
+class Kernel(Plugin, ABC):
+    """Subclass this and write `block`; or `DistanceKernel` or `DotKernel`, and `from_base`."""
+
+    kind: ClassVar[str] = "kernel"
+    entry_point_group: ClassVar[str] = "svmlab.kernels"
+
+    @abstractmethod
+    def block(self, A: Rows, B: Rows) -> Floats:
+        """K(a, b) for every row a of A and b of B."""
+
+    @property
+    def positive_semidefinite(self) -> bool | None:
+        """Whether every matrix of this kernel is. With None, a sample of each one is tested."""
+        return None
+
+    def axes(self, X: Rows) -> tuple[Axis, ...]:
+        """The settings that an automatic search should tune on these rows."""
+        return ()
+
+    def resolved(self, X: Rows, weights: Floats) -> Self:
+        """This kernel with numbers for any settings that depend on the training rows."""
+        return self
+
+    def settings(self) -> dict[str, Any]:
+        """The settings to record."""
+        return dict(vars(self))
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other settings."""
+        for name in changes.keys() - vars(self).keys():
+            raise unknown(f"setting of the {self.name} kernel", name, vars(self))
+        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
+
+    # The rest is how the engine computes blocks: rows -> points -> base matrix -> values.
+    # `balanced` says that the coefficients sum to zero, so that terms of K which depend on one
+    # argument alone change nothing, and may be dropped to save digits.
+
+    def family(self) -> Hashable:
+        """Kernels of one family share their points and their base matrix."""
+        return self
+
+    def points(self, X: Rows, balanced: bool) -> Points:
+        return Listed(X.copy(), self.block)
+
+    def conditioned(self, points: Points, balanced: bool) -> "Kernel":
+        """The kernel to compute with: it gives the same models, with no more rounding error."""
+        return self
+
+    def saturated(self, least_base: float) -> bool:
+        """Whether K is 1 where the base is zero, and exactly 0 from `least_base` upward."""
+        return False
+
+    def write(self, base: Floats, out: Floats) -> None:
+        """Put the values for this block of the base matrix in `out`, leaving `base` as it is."""
+        out[...] = base
+
+
+class VectorKernel(Kernel):
+    """A cheap function of a base matrix, which a sweep computes once for all its settings."""
+
+    @abstractmethod
+    def from_base(self, base: Floats) -> Floats:
+        """The kernel's values, entry by entry, leaving `base` as it is."""
+
+    def write(self, base: Floats, out: Floats) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            out[...] = self.from_base(base)
+
+    def block(self, A: Rows, B: Rows) -> Floats:
+        A, B = (
+            sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.asarray(X, float)
+            for X in (A, B)
+        )
+        right = self.points(B, balanced=False)
+        base = right.place(A).base(right, slice(None))
+        return self.resolved(B, np.ones(len(right))).from_base(base)
+
+
+class DistanceKernel(VectorKernel):
+    """A function of the squared distance |x - z|^2."""
+
+    def family(self) -> Hashable:
+        return DistanceKernel
+
+    def points(self, X: Rows, balanced: bool) -> Points:
+        return Vectors.of(X, distances=True, centred=True)
+
+
+class DotKernel(VectorKernel):
+    """A function of the dot product x.z."""
+
+    def family(self) -> Hashable:
+        return DotKernel
+
+    def points(self, X: Rows, balanced: bool) -> Points:
+        return Vectors.of(X, distances=False, centred=False)

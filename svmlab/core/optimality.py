@@ -1,0 +1,53 @@
+"""The optimality (KKT) conditions of a DualProblem.
+
+With residuals r = targets - Kb, b is optimal when, within each sum, no variable that can rise has
+a larger residual than one that can fall. The level between them is that sum's offset.
+"""
+
+import math
+from typing import NamedTuple
+
+from svmlab.core.arrays import EPSILON, Floats
+from svmlab.core.compiled import compiled
+
+
+class Balance(NamedTuple):
+    """How the variables of one sum stand. `top - bottom` is the violation, where positive."""
+
+    top: float
+    bottom: float
+    offset: float
+    n_free: int
+
+
+@compiled
+def balance(residuals: Floats, beta: Floats, lower: Floats, upper: Floats) -> Balance:
+    """The offset is the mean over free variables; with none, the middle of the interval."""
+    top, bottom, total, n_free = -math.inf, math.inf, 0.0, 0
+    for t in range(len(beta)):
+        residual, rises, falls = residuals[t], beta[t] < upper[t], beta[t] > lower[t]
+        top = max(top, residual if rises else -math.inf)
+        bottom = min(bottom, residual if falls else math.inf)
+        total += residual if rises & falls else 0.0
+        n_free += rises & falls
+    if n_free:
+        return Balance(top, bottom, total / n_free, n_free)
+    if math.isinf(top) or math.isinf(bottom):
+        return Balance(top, bottom, bottom if math.isinf(top) else top, 0)
+    return Balance(top, bottom, (top + bottom) / 2, 0)
+
+
+@compiled
+def tolerance_unit(
+    unit: float, two_sums: bool, offset_gap: float, mass: float, spread: float
+) -> float:
+    """What a tolerance is a share of. A `unit` of zero stands for a DualProblem's None."""
+    if unit > 0:
+        return unit
+    return min(1.0, max(offset_gap / 2, 0.0) if two_sums else mass * spread)
+
+
+@compiled
+def rounding_noise(mass: float, magnitude: float) -> float:
+    """How far float64 may miss Kb, where sum(|b|) is `mass` and |K| is at most `magnitude`."""
+    return EPSILON * mass * magnitude

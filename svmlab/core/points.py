@@ -1,0 +1,104 @@
+"""Rows prepared for one family of kernels, so that its base matrix comes in blocks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self, final
+
+import numpy as np
+from scipy import sparse
+
+from svmlab.core.arrays import Floats, Indices, Rows, spread_over
+from svmlab.core.errors import UserError
+
+
+class Points(ABC):
+    """A private copy of some rows, in the coordinates that suit the kernel."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, rows: Indices | slice) -> Self:
+        """Some of these points."""
+
+    @abstractmethod
+    def place(self, X: Rows) -> Self:
+        """New rows, in the same coordinates."""
+
+    @abstractmethod
+    def base(self, others: Self, columns: slice) -> Floats:
+        """The base matrix between these points and others[columns], as a new array."""
+
+    @property
+    def width(self) -> int:
+        """About how many numbers a point holds."""
+        return 1
+
+    def single(self) -> Self | None:
+        """These points in float32, if that makes `base` faster."""
+        return None
+
+    def probes(self, count: int) -> Indices:
+        """Rows on which to sample a kernel's size and its rounding error."""
+        return spread_over(len(self), count)
+
+    def displacement(self) -> Floats:
+        """What each point's coefficient takes from the bias, back in the user's coordinates."""
+        return np.zeros(len(self))
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Listed(Points):
+    """Rows for a kernel that computes whole blocks itself. Its base matrix is its own matrix."""
+
+    rows: Rows
+    block: Callable[[Rows, Rows], Floats]
+
+    def __len__(self) -> int:
+        return self.rows.shape[0]
+
+    def take(self, rows: Indices | slice) -> Self:
+        return replace(self, rows=self.rows[rows])
+
+    def place(self, X: Rows) -> Self:
+        return replace(self, rows=X)
+
+    def base(self, others: Self, columns: slice) -> Floats:
+        right = others.rows[columns]
+        return checked_block(self.block(self.rows, right), len(self), right.shape[0])
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Tabulated(Points):
+    """Rows of a precomputed kernel matrix. Point i is row `positions[i]`, and that column too."""
+
+    table: Floats
+    positions: Indices
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def take(self, rows: Indices | slice) -> Self:
+        return replace(self, positions=self.positions[rows])
+
+    def place(self, X: Rows) -> Self:
+        return replace(self, table=X, positions=np.arange(len(X)))
+
+    def base(self, others: Self, columns: slice) -> Floats:
+        return self.table[np.ix_(self.positions, others.positions[columns])]
+
+
+def checked_block(values: Rows, n_rows: int, n_columns: int) -> Floats:
+    """What a user's kernel returned, as a float64 array, if it can be a block of this shape."""
+    block = np.array(values.toarray() if sparse.issparse(values) else values, float, order="C")
+    if block.shape != (n_rows, n_columns):
+        raise UserError(
+            f"The kernel returned shape {block.shape} for {n_rows} and {n_columns} rows. "
+            "It must return one value for each pair of rows."
+        )
+    if not np.isfinite(block).all():
+        raise UserError("The kernel returned values that are not finite (NaN or overflow).")
+    return block

@@ -1,0 +1,68 @@
+"""The one optimisation problem that every formulation poses."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from svmlab.core.arrays import Floats, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class DualProblem:
+    """Minimise b'Kb/2 - targets'b over lower <= b <= upper, with one or two sums of b held fixed.
+
+    b is the signed variable y * alpha, so one bound of each variable is zero. Variable i belongs
+    to row `rows[i]` of the Gram matrix. The variables before `split` add up to sums[0]. Any
+    others add up to sums[1].
+
+    A solver's tolerance is a share of `unit`. None suits problems with no targets, whose unit
+    comes from the kernel (one sum) or from the margin (two).
+    """
+
+    rows: Indices
+    targets: Floats
+    lower: Floats
+    upper: Floats
+    split: int
+    sums: tuple[float, ...] = (0.0,)
+    unit: float | None = 1.0
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def groups(self) -> list[slice]:
+        """The variables of each sum."""
+        return [slice(0, self.split), slice(self.split, len(self))][: len(self.sums)]
+
+    @property
+    def sides(self) -> Floats:
+        """The sign that each variable may take."""
+        return np.where(self.upper > 0, 1.0, -1.0)
+
+    def scaled(self, C: float) -> "DualProblem":
+        """This problem, posed at C = 1, at another C. Infinity is the hard margin."""
+        lower, upper = np.zeros((2, len(self)))
+        np.multiply(self.lower, C, out=lower, where=self.lower != 0)
+        np.multiply(self.upper, C, out=upper, where=self.upper != 0)
+        sums = tuple(total * C if total else 0.0 for total in self.sums)
+        return replace(self, lower=lower, upper=upper, sums=sums)
+
+    def feasible(self, near: Floats | None = None) -> Floats:
+        """A point that meets every constraint, made from `near` by moving few of its bounds."""
+        beta = np.zeros(len(self)) if near is None else np.clip(near, self.lower, self.upper)
+        for group, total in zip(self.groups, self.sums, strict=True):
+            part, lower, upper = beta[group], self.lower[group], self.upper[group]
+            missing = total - part.sum()
+            if missing == 0:
+                continue
+            # Free variables give way first, then those at a bound, each as far as it can.
+            order = np.argsort((part == lower) | (part == upper), kind="stable")
+            bounds = (upper if missing > 0 else lower)[order]
+            room = np.abs(bounds - part[order])
+            filled = int(np.searchsorted(np.cumsum(room), abs(missing), side="right"))
+            part[order[:filled]] = bounds[:filled]
+            if filled < len(part):
+                last = order[filled]
+                part[last] = np.clip(part[last] + (total - part.sum()), lower[last], upper[last])
+        return beta

@@ -1,0 +1,58 @@
+"""What a solver returns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from svmlab.core.arrays import Floats, Indices
+
+
+class StopReason(StrEnum):
+    """Why a solver stopped, from the best outcome to the worst."""
+
+    OPTIMAL = auto()
+    SEPARATED = auto()
+    STATIONARY = auto()
+    ITERATION_LIMIT = auto()
+    TIME_LIMIT = auto()
+    STALLED = auto()
+    NOT_SEPARABLE = auto()
+
+    @property
+    def converged(self) -> bool:
+        """Whether the optimality conditions hold, to the tolerance."""
+        return self in (StopReason.OPTIMAL, StopReason.STATIONARY)
+
+
+_RANKS = {reason: rank for rank, reason in enumerate(StopReason)}
+
+
+def worst(reasons: Iterable[StopReason]) -> StopReason:
+    """A model of several parts is only as good as the worst of them."""
+    return max(reasons, key=_RANKS.__getitem__)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """One answer. Only a solver that does not optimise has a bias of its own."""
+
+    beta: Floats
+    iterations: int
+    stop_reason: StopReason
+    bias: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Solutions:
+    """The answers to one problem along increasing C, a row for each C.
+
+    `offsets` are the multipliers of the two sums, or twice that of the only one. `doubts` bound
+    how far a residual may lie on the wrong side of its offset. `squared_norms` are b'Kb.
+    """
+
+    betas: Floats
+    offsets: Floats
+    doubts: Floats
+    squared_norms: Floats
+    iterations: Indices
+    stop_reasons: Sequence[StopReason]

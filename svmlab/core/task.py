@@ -1,0 +1,160 @@
+"""All the problems of one fit: one, or one for each pair of classes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+from svmlab.core.arrays import Floats, Indices
+from svmlab.core.expansion import add_up, chunks, group_terms
+from svmlab.core.formulations import Formulation
+from svmlab.core.gram import Gram
+from svmlab.core.problem import DualProblem
+from svmlab.core.resources import budget_share
+from svmlab.core.solution import Solutions, StopReason, worst
+from svmlab.core.solver import Solver
+from svmlab.core.workers import parallel_map
+
+# Fits of up to this many rows go on to the exact optimum, which costs them next to nothing.
+POLISHED_ROWS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One problem. In a pair of classes, the second is the positive one.
+
+    `members` are its rows, as positions in the task. `places` say where each one's coefficient
+    goes in LIBSVM's table, which has a line for each other class.
+    """
+
+    problem: DualProblem
+    output: int
+    pair: tuple[int, int] | None
+    members: Indices
+    places: Indices
+
+    def by_row(self, values: Floats) -> Floats:
+        """Put each row's variables along a new axis, before the last. Regression has two."""
+        return values.reshape(*values.shape[:-1], -1, len(self.members))
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """The training rows of positive weight, by class, and the problems that they pose at C = 1.
+
+    `rows` index the Gram matrix, and `origins` the fit's own input. `edges` bound the classes.
+    `biases` start each output off: a class of no weight has no problems, and loses every vote.
+    """
+
+    formulation: Formulation
+    rows: Indices
+    origins: Indices
+    edges: Indices
+    parts: list[Part]
+    biases: Floats
+
+    @classmethod
+    def of_values(cls, formulation: Formulation, rows: Indices, y: Floats, weights: Floats) -> Self:
+        kept = _kept_in_order(weights, rows)
+        problem = formulation.pose(rows[kept], y[kept], weights[kept])
+        members, edges = np.arange(len(kept)), np.array([0, len(kept)])
+        parts = [Part(problem, 0, None, members, members)]
+        return cls(
+            formulation, rows[kept], kept, edges, parts, np.array([formulation.level(y[kept])])
+        )
+
+    @classmethod
+    def of_classes(
+        cls,
+        formulation: Formulation,
+        rows: Indices,
+        codes: Indices,
+        weights: Floats,
+        n_classes: int,
+    ) -> Self:
+        kept = _kept_in_order(weights, rows, codes)
+        rows, weights, n = rows[kept], weights[kept], len(kept)
+        edges = np.searchsorted(codes[kept], np.arange(n_classes + 1))
+        by_class = np.split(np.arange(n), edges[1:-1])
+        parts, biases = [], np.zeros(n_classes * (n_classes - 1) // 2)
+        for output, (a, b) in enumerate(combinations(range(n_classes), 2)):
+            negative, positive = by_class[a], by_class[b]
+            if not (len(negative) and len(positive)):
+                biases[output] = 1.0 if len(positive) else -1.0
+                continue
+            members = np.concatenate([positive, negative])
+            signs = np.where(members >= edges[b], 1.0, -1.0)
+            problem = formulation.pose(rows[members], signs, weights[members])
+            places = np.concatenate([positive + a * n, negative + (b - 1) * n])
+            parts.append(Part(problem, output, (a, b), members, places))
+        return cls(formulation, rows, kept, edges, parts, biases)
+
+    def solve(
+        self, gram: Gram, solver: Solver, Cs: Sequence[float], near: "Fits | None" = None
+    ) -> "Fits":
+        """Solve every problem for each of the increasing Cs, starting `near` a like task's fits."""
+        alike = near is not None and np.array_equal(near.task.rows, self.rows)
+        polish = len(self.rows) <= POLISHED_ROWS
+        # The share does not depend on the number of threads, so neither does the answer.
+        share = budget_share(gram.budget, len(self.parts))
+
+        def solve(index: int) -> Solutions:
+            problem, own = gram.focus(self.parts[index].problem, share)
+            start = near.solutions[index].betas[0] if near and alike else None
+            return solver.solve_path(problem, Cs, own, start, polish)
+
+        solutions = parallel_map(solve, range(len(self.parts)), gram.budget // share)
+        n_lines = max(1, len(self.edges) - 2)
+        coefficients = np.zeros((len(Cs), n_lines * len(self.rows)))
+        biases = np.tile(self.biases, (len(Cs), 1))
+        factors = np.empty((len(Cs), len(self.parts)))
+        for index, (part, found) in enumerate(zip(self.parts, solutions, strict=True)):
+            factors[:, index], bias = self.formulation.decode(found)
+            biases[:, part.output] += bias
+            coefficients[:, part.places] = part.by_row(found.betas).sum(1) * factors[:, [index]]
+        table = coefficients.reshape(len(Cs), n_lines, -1)
+        return Fits(self, list(Cs), solutions, factors, table, biases)
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """A task's models along C. The first axis of each array is the step along C."""
+
+    task: Task
+    Cs: list[float]
+    solutions: list[Solutions]
+    factors: Floats
+    coefficients: Floats
+    biases: Floats
+
+    def decisions(self, gram: Gram, at: Indices) -> Iterator[Floats]:
+        """Decision values at rows of the matrix, in chunks: a line for each step and output."""
+        groups = group_terms(self.coefficients, self.task.edges)
+
+        def product(rows: Indices, index: int) -> Floats:
+            terms = groups[index]
+            return gram.product(rows, self.task.rows[terms.support], terms.coefficients)
+
+        for chunk in chunks(len(at), self.biases.size):
+            yield add_up(groups, self.biases, len(at[chunk]), partial(product, at[chunk]))
+
+    def stop_reasons(self) -> list[StopReason]:
+        by_part = [found.stop_reasons for found in self.solutions]
+        return [worst(set(reasons)) for reasons in zip(*by_part, strict=True)]
+
+    def n_support(self) -> Indices:
+        return self.coefficients.any(axis=1).sum(axis=1)
+
+    def margins(self) -> Floats:
+        """1 / |w|, the least over class pairs."""
+        squared = np.array([found.squared_norms for found in self.solutions]).T * self.factors**2
+        with np.errstate(divide="ignore"):
+            return 1 / np.sqrt(np.maximum(squared.max(axis=1), 0))
+
+
+def _kept_in_order(weights: Floats, *keys: Indices) -> Indices:
+    order = np.lexsort(keys)
+    return order[weights[order] > 0]

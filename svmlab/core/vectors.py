@@ -1,0 +1,160 @@
+"""Vectors prepared for dot products or squared distances by matrix product.
+
+Columns that are mostly filled go to BLAS. The rest of a sparse matrix stays sparse.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, final
+
+import numpy as np
+from scipy import sparse
+
+from svmlab.core.arrays import Floats, Indices, Rows, spread_over
+from svmlab.core.errors import UserError
+from svmlab.core.points import Points
+from svmlab.core.vector_loops import add_sparse_products, mend_close_distances
+
+# A sparse column costs its density squared, a dense one about a thirtieth: they meet near here.
+DENSE_SHARE = 0.15
+# Up to this many entries, sparse input takes the very same path as dense input.
+SMALL_ENTRIES = 100_000
+CENTRE_SAMPLE = 255
+_NO_SPARSE_PART = (np.zeros(0), np.zeros(0, np.int32), np.zeros(0, np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    """How rows are laid out: which columns are dense (None: all), and where their origin is."""
+
+    distances: bool
+    dense_columns: Indices | None
+    centre: Floats
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class Vectors(Points):
+    """For distances, `dense` ends in 1 and |x|^2, so that one product gives |x - z|^2."""
+
+    coordinates: Coordinates
+    dense: Floats
+    rest: Any
+
+    @classmethod
+    def of(cls, X: Rows, *, distances: bool, centred: bool) -> Self:
+        n_rows, n_columns = X.shape
+        columns = None
+        if sparse.issparse(X) and n_rows * n_columns > SMALL_ENTRIES:
+            filled = np.bincount(X.indices, minlength=n_columns)
+            columns = np.flatnonzero(filled > DENSE_SHARE * n_rows)
+        sample, _ = _split(X[spread_over(n_rows, CENTRE_SAMPLE)], columns)
+        # A median, which outliers cannot drag away. It is one of the values, so whole numbers
+        # stay whole.
+        centre = np.sort(sample, axis=0)[len(sample) // 2] * centred
+        return cls(Coordinates(distances, columns, centre), sample, None).place(X)
+
+    def __len__(self) -> int:
+        return len(self.dense)
+
+    def take(self, rows: Indices | slice) -> Self:
+        rest = None if self.rest is None else self.rest[rows]
+        return type(self)(self.coordinates, self.dense[rows], rest)
+
+    def place(self, X: Rows) -> Self:
+        values, rest = _split(X, self.coordinates.dense_columns)
+        width = values.shape[1]
+        dense = np.empty((len(values), width + 2 * self.coordinates.distances))
+        with np.errstate(over="ignore", invalid="ignore"):
+            np.subtract(values, self.coordinates.centre, out=dense[:, :width])
+            norms = _squared_norms(dense[:, :width], rest)
+            if not np.isfinite(4 * norms.max(initial=0)):
+                raise UserError("X is so large that its squares overflow. Scale it first.")
+        if self.coordinates.distances:
+            dense[:, -2], dense[:, -1] = 1.0, norms
+        return type(self)(self.coordinates, dense, rest)
+
+    def base(self, others: Self, columns: slice) -> Floats:
+        right = others.dense[columns]
+        out = self._left @ right.T
+        distances, first = self.coordinates.distances, columns.start or 0
+        if self.rest is not None:
+            factor = -2.0 if distances else 1.0
+            add_sparse_products(out, factor, self._by_row, others._by_column, first)
+        if distances and out.dtype == np.float64:
+            mend_close_distances(out, self.dense, right, self._by_row, others._by_row, first)
+        return out
+
+    @property
+    def width(self) -> int:
+        return self.dense.shape[1]
+
+    def single(self) -> Self:
+        with np.errstate(over="ignore"):
+            return replace(self, dense=self.dense.astype(np.float32))
+
+    def probes(self, count: int) -> Indices:
+        """Half are the longest vectors, where both values and rounding errors peak."""
+        if len(self) <= count:
+            return np.arange(len(self))
+        distances = self.coordinates.distances
+        norms = self.dense[:, -1] if distances else _squared_norms(self.dense, self.rest)
+        longest = np.argpartition(norms, -(count // 2))[-(count // 2) :]
+        return np.union1d(longest, spread_over(len(self), count // 2))
+
+    def displacement(self) -> Floats:
+        if self.coordinates.distances:
+            return super().displacement()
+        return self.dense @ self.coordinates.centre
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.coordinates, self.dense, self.rest)
+
+    def combination(self, coefficients: Floats) -> Floats:
+        """coefficients @ (x - centre) for dot products, in the user's columns."""
+        if self.rest is None:
+            return coefficients @ self.dense
+        combined = coefficients @ self.rest
+        combined[..., self.coordinates.dense_columns] = coefficients @ self.dense
+        return combined
+
+    @cached_property
+    def _left(self) -> Floats:
+        if not self.coordinates.distances:
+            return self.dense
+        left = -2 * self.dense
+        left[:, -2], left[:, -1] = self.dense[:, -1], 1
+        return left
+
+    @cached_property
+    def _by_row(self) -> tuple[Floats, Indices, Indices]:
+        return _NO_SPARSE_PART if self.rest is None else _arrays(self.rest)
+
+    @cached_property
+    def _by_column(self) -> tuple[Floats, Indices, Indices]:
+        return _arrays(self.rest.tocsc())
+
+
+def _split(X: Rows, dense_columns: Indices | None) -> tuple[Floats, Any]:
+    """The dense columns as an array, and a sparse copy of X without them."""
+    if dense_columns is None:
+        return (X.toarray() if sparse.issparse(X) else X), None
+    rest = sparse.csr_array(X, copy=True)
+    rest.sum_duplicates()
+    dense = rest[:, dense_columns].toarray()
+    is_dense = np.zeros(X.shape[1], bool)
+    is_dense[dense_columns] = True
+    rest.data[is_dense[rest.indices]] = 0
+    rest.eliminate_zeros()
+    return dense, rest
+
+
+def _squared_norms(dense: Floats, rest: Any) -> Floats:
+    norms = np.einsum("ij,ij->i", dense, dense)
+    return norms if rest is None else norms + rest.power(2).sum(axis=1)
+
+
+def _arrays(matrix: Any) -> tuple[Floats, Indices, Indices]:
+    """A compressed matrix with fixed index types, so that its loops compile once."""
+    indices = matrix.indices.astype(np.int32, copy=False)
+    return matrix.data, indices, matrix.indptr.astype(np.int64, copy=False)

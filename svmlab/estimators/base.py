@@ -1,0 +1,254 @@
+"""What the estimators share: one way from parameters and data to a fitted model."""
+
+import copy
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn import get_config
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import _safe_indexing
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import _num_samples, check_is_fitted
+
+from svmlab.core.arrays import Floats, Indices, Rows
+from svmlab.core.certificate import Certificate
+from svmlab.core.errors import UserError
+from svmlab.core.expansion import Expansion
+from svmlab.core.gram import Gram
+from svmlab.core.kernel import Kernel
+from svmlab.core.lazy_gram import make_gram
+from svmlab.core.points import Tabulated
+from svmlab.core.proving import Evidence
+from svmlab.core.resources import thread_count
+from svmlab.core.solution import StopReason
+from svmlab.core.solver import Solver
+from svmlab.core.task import Task
+from svmlab.core.workers import threads
+from svmlab.estimators.advice import advice
+from svmlab.estimators.inputs import Targets, checked_rows, checked_weights, refuse_no_weight
+from svmlab.estimators.kernels import GivenMatrix, kernel_from
+from svmlab.registry import lookup
+
+C_RANGE = [Interval(Real, 0.0, None, closed="right")]
+NU_RANGE = [Interval(Real, 0.0, 1.0, closed="right")]
+MOST_BYTES = 2**60
+
+
+class BaseSVM(BaseEstimator, ABC):
+    """A subclass reads its targets and poses its Task. A sweep calls those same steps."""
+
+    _balanced: ClassVar[bool] = True
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "kernel": [str, Kernel, callable],
+        "degree": [Interval(Integral, 0, None, closed="left")],
+        "gamma": [StrOptions({"scale", "auto"}), Interval(Real, 0.0, None, closed="left")],
+        "coef0": [Interval(Real, None, None, closed="neither")],
+        "tol": [Interval(Real, 0.0, None, closed="neither")],
+        "shrinking": ["boolean"],
+        "cache_size": [Interval(Real, 0, None, closed="neither")],
+        "verbose": ["verbose"],
+        "max_iter": [Interval(Integral, -1, None, closed="left")],
+        "solver": [str, Solver],
+        "n_jobs": [
+            Interval(Integral, None, -1, closed="right"),
+            Interval(Integral, 1, None, closed="left"),
+            None,
+        ],
+    }
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model. A weight of k counts a row k times, and 0 leaves it out."""
+        self._validate_params()
+        kernel, solver = self._kernel(), self._solver()
+        X, targets = self._read(X, y, sample_weight)
+        task = self._task(np.arange(len(targets.y)), targets)
+        kernel = kernel.resolved(X, targets.weights)
+        balanced, budget = self._balanced and solver.optimises, self._budget()
+        with threads(thread_count(self.n_jobs)):
+            points = kernel.points(X, balanced)
+            working = kernel.conditioned(points, balanced)
+            gram = make_gram(working, points, budget)
+            fits = task.solve(gram, solver, [self._C()])
+            evidence = Evidence(
+                working, points, solver, fits, 0, targets.classes, len(points), budget
+            )
+            self._adopt(X, targets, kernel, evidence)
+            self._calibrate(X, targets, gram)
+            if isinstance(kernel, GivenMatrix):
+                # Proving it now costs less than keeping a copy of the matrix.
+                self._proof = evidence.certify()
+        if self.verbose:
+            print(f"[svmlab] {self.certificate_}")
+        if message := advice(self.stop_reason_, solver):
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    @property
+    def certificate_(self) -> Certificate:
+        """The gap, KKT violation, margins and row kinds, worked out in float64 at first use."""
+        check_is_fitted(self)
+        if isinstance(self._proof, Evidence):
+            with threads(thread_count(self.n_jobs)):
+                self._proof = self._proof.certify()
+        return self._proof
+
+    @property
+    def coef_(self) -> Rows:
+        """w, for the linear kernel."""
+        check_is_fitted(self)
+        if self.kernel_.name != "linear":
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        w = self._orientation() * self._expansion.weights()
+        w = _as_sparse(w) if self._sparse else w
+        (w.data if self._sparse else w).flags.writeable = False
+        return w
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `kernel__sigma` and the like set the fields of a Kernel object."""
+        own = {name: params.pop(name) for name in list(params) if name.startswith("kernel__")}
+        super().set_params(**params)
+        if own and not isinstance(self.kernel, Kernel):
+            raise UserError(f"{min(own)} needs a Kernel object, not kernel={self.kernel!r}.")
+        if own:
+            changes = {name.removeprefix("kernel__"): value for name, value in own.items()}
+            self.kernel: Any = self.kernel.replace(**changes)
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keep no training rows but the support vectors."""
+        state = dict(super().__getstate__())
+        if "_proof" in state:
+            state["_proof"] = self.certificate_
+        if state.get("_kernel_rows") is not None:
+            columns = self._expansion.support.positions
+            state["_kernel_rows"] = _safe_indexing(_indexable(self._kernel_rows), columns)
+            state["_expansion"] = self._expansion.with_support(_columns(np.arange(len(columns))))
+        return state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        tags.input_tags.sparse = not tags.input_tags.pairwise
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_expansion")
+
+    def _keep(self, arguments: dict[str, Any]) -> None:
+        """Store a constructor's arguments untouched, as scikit-learn requires."""
+        vars(self).update(arguments)
+        del vars(self)["self"]
+
+    @abstractmethod
+    def _read_targets(self, y: Any, weights: Floats) -> Targets: ...
+
+    @abstractmethod
+    def _pose(self, rows: Indices, targets: Targets) -> Task: ...
+
+    def _calibrate(self, X: Rows, targets: Targets, gram: Gram) -> None:
+        """Fit whatever needs held-out decision values."""
+
+    def _orientation(self) -> float:
+        """-1 where scikit-learn's attributes speak for the first class of a pair."""
+        return 1.0
+
+    def _kernel(self) -> Kernel:
+        kernel = kernel_from(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
+        self._solver().check(kernel)
+        return kernel
+
+    def _solver(self) -> Solver:
+        if isinstance(self.solver, Solver):
+            return self.solver
+        max_iter = None if self.max_iter < 0 else self.max_iter
+        return lookup(Solver, self.solver)(tol=self.tol, max_iter=max_iter)
+
+    def _C(self) -> float:
+        return float(getattr(self, "C", 1.0))
+
+    def _budget(self) -> int:
+        return max(1, int(min(self.cache_size * 2**20, MOST_BYTES)))
+
+    def _task(self, rows: Indices, targets: Targets) -> Task:
+        """The problems for the examples that these rows of a Gram matrix stand for."""
+        refuse_no_weight(targets.weights)
+        return self._pose(rows, targets)
+
+    def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[Rows, Targets]:
+        precomputed = self.kernel == "precomputed"
+        if precomputed and sparse.issparse(X):
+            raise TypeError("Sparse precomputed kernels are not supported.")
+        if not callable(self.kernel):
+            X = checked_rows(self, X, reset=True)
+        if precomputed and X.shape[0] != X.shape[1]:
+            raise UserError(f"A precomputed kernel must be a square matrix, not {X.shape}.")
+        targets = self._read_targets(y, checked_weights(sample_weight, X))
+        if len(targets.y) != _num_samples(X):
+            raise UserError(
+                "Found input variables with inconsistent numbers of samples: "
+                f"X has {_num_samples(X)}, and y has {len(targets.y)}."
+            )
+        return X, targets
+
+    def _adopt(self, X: Rows, targets: Targets, kernel: Kernel, evidence: Evidence) -> None:
+        """Become the model that the evidence is for. X holds the rows that it was fitted on."""
+        fits, step, task = evidence.fits, evidence.step, evidence.fits.task
+        used = np.flatnonzero(fits.coefficients[step].any(axis=0))
+        origins, given = task.origins[used], isinstance(kernel, GivenMatrix)
+        table, edges = fits.coefficients[step][:, used], np.searchsorted(used, task.edges)
+        support = _columns(origins) if given else evidence.points.take(task.rows[used])
+        self._expansion = Expansion(evidence.kernel, support, table, edges, fits.biases[step])
+        self._proof: Evidence | Certificate = evidence
+        self._kernel_rows = copy.copy(X) if callable(self.kernel) else None
+        self._sparse = sparse.issparse(X) and not given
+        shown = _as_sparse if self._sparse else np.asarray
+        self.kernel_ = kernel
+        self.shape_fit_ = getattr(X, "shape", (len(targets.y),))
+        self.support_ = origins.astype(np.int32)
+        self.support_vectors_ = np.empty((0, 0)) if given else shown(X[origins])
+        self.n_support_ = np.diff(edges).astype(np.int32)
+        self.dual_coef_ = shown(self._orientation() * table)
+        self.intercept_ = self._orientation() * self._expansion.intercepts()
+        self.margin_ = float(fits.margins()[step])
+        self.stop_reason_ = fits.stop_reasons()[step]
+        self.fit_status_ = int(
+            not self.stop_reason_.converged and self.stop_reason_ != StopReason.SEPARATED
+        )
+        iterations = np.zeros(len(task.biases), np.int32)
+        for part, found in zip(task.parts, fits.solutions, strict=True):
+            # The look that finds nothing to improve counts too.
+            iterations[part.output] = max(1, found.iterations[step])
+        self.n_iter_ = int(iterations[0]) if targets.classes is None else iterations
+
+    def _decide(self, X: Any, finish: Callable[[Floats], Any]) -> Any:
+        """Join what `finish` makes of each chunk of decision values, given an output to a line."""
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        if self._kernel_rows is not None:
+            X = self.kernel_.block(X, self._kernel_rows)
+        else:
+            X = checked_rows(self, X, reset=False)
+            if sparse.issparse(X) and not self._sparse:
+                name = type(self).__name__
+                raise UserError(f"cannot use sparse input in {name!r} trained on dense data")
+        with threads(thread_count(self.n_jobs)):
+            return np.concatenate([finish(values) for values in self._expansion.decisions(X)])
+
+
+def _columns(positions: Indices) -> Tabulated:
+    return Tabulated(np.empty((0, 0)), positions)
+
+
+def _indexable(X: Any) -> Any:
+    return X.tocsr() if sparse.issparse(X) else X
+
+
+def _as_sparse(values: Rows) -> Any:
+    as_array = get_config()["sparse_interface"] == "sparray"
+    return (sparse.csr_array if as_array else sparse.csr_matrix)(values)

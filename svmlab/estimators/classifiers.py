@@ -1,0 +1,234 @@
+"""SVC and NuSVC: one problem for each pair of classes."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Hidden, StrOptions
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+from svmlab.core.arrays import Floats, Indices, Rows
+from svmlab.core.errors import UserError
+from svmlab.core.formulations import Classification, Formulation, NuClassification
+from svmlab.core.gram import Gram
+from svmlab.core.kernel import Kernel
+from svmlab.core.proving import Evidence
+from svmlab.core.task import Task
+from svmlab.estimators.base import C_RANGE, NU_RANGE, BaseSVM
+from svmlab.estimators.inputs import Targets, checked_column
+from svmlab.estimators.probability import Calibration, assign_folds
+from svmlab.estimators.votes import class_scores, winners
+
+
+class BaseClassifier(ClassifierMixin, BaseSVM):
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **BaseSVM._parameter_constraints,
+        # "deprecated" is scikit-learn's default, and comes along when parameters are copied.
+        "probability": ["boolean", Hidden(StrOptions({"deprecated"}))],
+        "class_weight": [StrOptions({"balanced"}), dict, None],
+        "decision_function_shape": [StrOptions({"ovr", "ovo"})],
+        "break_ties": ["boolean"],
+        "random_state": ["random_state"],
+    }
+
+    def decision_function(self, X: Any) -> Floats:
+        """With two classes, one value a row, positive for `classes_[1]`. With more, a score for
+        each class ("ovr"), or a value for each pair, positive for its first class ("ovo")."""
+
+        def shape(values: Floats) -> Floats:
+            if len(values) == 1:
+                return values[0]
+            by_class = self.decision_function_shape == "ovr"
+            return class_scores(values, len(self.classes_)) if by_class else -values.T
+
+        return self._decide(X, shape)
+
+    def predict(self, X: Any) -> Any:
+        """The class with the most votes or, with `probability=True`, the most probable one."""
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise UserError("break_ties must be False when decision_function_shape is 'ovo'")
+        codes = self._decide(X, lambda values: self._choose(values, len(self.classes_)))
+        return self.classes_[codes]
+
+    def _gives_probabilities(self) -> bool:
+        return bool(self.probability) and self.probability != "deprecated"
+
+    @available_if(_gives_probabilities)
+    def predict_proba(self, X: Any) -> Floats:
+        """Probabilities in the order of `classes_`, calibrated on five held-out folds."""
+        check_is_fitted(self)
+        if self._calibration is None:
+            raise NotFittedError(
+                "predict_proba is not available when fitted with probability=False"
+            )
+        return self._decide(X, self._calibration.probabilities)
+
+    @available_if(_gives_probabilities)
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    @abstractmethod
+    def _formulation(self) -> Formulation: ...
+
+    def _choose(self, values: Floats, n_classes: int) -> Indices:
+        if (calibration := getattr(self, "_calibration", None)) is not None:
+            return calibration.probabilities(values).argmax(axis=1)
+        if self.break_ties and n_classes > 2:
+            return class_scores(values, n_classes).argmax(axis=1)
+        return winners(values, n_classes)
+
+    def _read_targets(self, y: Any, weights: Floats) -> Targets:
+        y = checked_column(self, y)
+        if y.dtype.kind not in "iubU":
+            check_classification_targets(y)
+        classes, codes = np.unique(y, return_inverse=True)
+        return Targets(codes, weights, classes)
+
+    def _class_weights(self, targets: Targets) -> Floats:
+        if self.class_weight is None:
+            return np.ones(len(targets.classes))
+        if self.class_weight != "balanced":
+            labels = targets.classes
+            return compute_class_weight(self.class_weight, classes=labels, y=labels)
+        totals = np.bincount(targets.y, targets.weights, len(targets.classes))
+        even = totals.sum() / np.count_nonzero(totals)
+        return np.divide(even, totals, out=np.zeros_like(totals), where=totals > 0)
+
+    def _pose(self, rows: Indices, targets: Targets) -> Task:
+        if len(targets.classes) < 2:
+            raise UserError("The number of classes has to be greater than one; got 1 class")
+        weights = targets.weights * self._class_weights(targets)[targets.y]
+        if not np.isfinite(weights).all():
+            raise UserError(f"class_weight must hold finite numbers, not {self.class_weight}.")
+        task = Task.of_classes(self._formulation(), rows, targets.y, weights, len(targets.classes))
+        if not task.parts:
+            raise UserError(
+                "Invalid input - all samples with positive weights belong to the same class"
+                + (", so the specified nu is infeasible." if hasattr(self, "nu") else ".")
+            )
+        return task
+
+    def _orientation(self) -> float:
+        return 1.0 if len(self.classes_) == 2 else -1.0
+
+    def _adopt(self, X: Rows, targets: Targets, kernel: Kernel, evidence: Evidence) -> None:
+        self.classes_, self.class_weight_ = targets.classes, self._class_weights(targets)
+        self._calibration: Calibration | None = None
+        self.probA_, self.probB_ = np.empty(0), np.empty(0)
+        super()._adopt(X, targets, kernel, evidence)
+
+    def _calibrate(self, X: Rows, targets: Targets, gram: Gram) -> None:
+        if not self._gives_probabilities():
+            return
+        assert isinstance(self._proof, Evidence)
+        whole, n_classes, rows = self._proof.fits, len(self.classes_), np.arange(len(targets.y))
+        weights = np.maximum(targets.weights * self.class_weight_[targets.y], 0)
+        vectors = None if self._kernel_rows is not None else X
+        folds = assign_folds(
+            vectors, targets.y, weights, check_random_state(self.random_state or 0)
+        )
+        values = np.zeros((len(whole.task.biases), len(rows)))
+        for fold in np.unique(folds[weights > 0]):
+            held, fits = np.flatnonzero(folds == fold), whole
+            if fold >= 0:
+                kept = weights * (folds != fold)
+                formulation = self._fold_formulation(np.bincount(targets.y, kept))
+                task = Task.of_classes(formulation, rows, targets.y, kept, n_classes)
+                fits = task.solve(gram, self._solver(), whole.Cs)
+            values[:, held] = np.hstack(list(fits.decisions(gram, held)))
+        # Class weights shape the boundary, but the probabilities are of the data as it is.
+        counts = targets.weights * (weights > 0)
+        self._calibration = Calibration.fit(values, targets.y, counts, n_classes)
+        # LIBSVM's signs: 1 / (1 + exp(A f + B)) for the first class, whose f is minus ours.
+        self.probA_, self.probB_ = -self._calibration.slopes, self._calibration.shifts
+
+    def _fold_formulation(self, class_totals: Floats) -> Formulation:
+        return self._formulation()
+
+
+class SVC(BaseClassifier):
+    """A support vector classifier, with the parameters and attributes of `sklearn.svm.SVC`.
+
+    `C=inf` is the hard margin. `kernel` may also be a Kernel or any registered name, and `solver`
+    is a Solver or its name. `n_jobs` defaults to every available core. A fitted model adds
+    `certificate_`, `margin_`, `stop_reason_` and `kernel_`.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **BaseClassifier._parameter_constraints,
+        "C": C_RANGE,
+    }
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        probability: bool = False,
+        class_weight: Any = None,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        solver: Any = "smo",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _formulation(self) -> Formulation:
+        return Classification()
+
+
+class NuSVC(BaseClassifier):
+    """A classifier in which `nu` bounds the share of margin errors. Otherwise as `SVC`."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **BaseClassifier._parameter_constraints,
+        "nu": NU_RANGE,
+    }
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        probability: bool = False,
+        class_weight: Any = None,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        solver: Any = "smo",
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _formulation(self) -> Formulation:
+        return NuClassification(self.nu)
+
+    def _fold_formulation(self, class_totals: Floats) -> Formulation:
+        """A nu near its limit may be over the limit of a fold's slightly different classes."""
+        totals = class_totals[class_totals > 0]
+        return NuClassification(min(self.nu, 2 * totals.min() / (totals.min() + totals.max())))

@@ -1,0 +1,81 @@
+"""The unit of a search's results: one candidate on one split."""
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.model_selection._validation import _fit_and_score
+from sklearn.pipeline import Pipeline
+
+from svmlab.core.arrays import Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """What stays the same for all of a search's cells."""
+
+    estimator: Any
+    X: Any
+    y: Any
+    splits: list[tuple[Indices, Indices]]
+    fit_params: dict[str, Any]
+    scoring: Any
+    scorer: Callable[..., Any]
+    score_params: dict[str, Any]
+    error_score: Any
+    return_train_score: bool
+
+
+Cell = tuple[int, int]
+"""A candidate's number, and a split's."""
+
+Outcome = dict[str, Any]
+"""The dict that scikit-learn's searches keep for a fit, plus n_support, margin and stop_reason."""
+
+
+def fit_alone(search: Search, params: dict[str, Any], split: int) -> Outcome:
+    """One cell, exactly as GridSearchCV would do it, errors and all."""
+    train, test = search.splits[split]
+    outcome = _fit_and_score(
+        clone(search.estimator),
+        search.X,
+        search.y,
+        scorer=search.scorer,
+        train=train,
+        test=test,
+        verbose=0,
+        parameters=params,
+        fit_params=search.fit_params,
+        score_params=search.score_params,
+        return_train_score=search.return_train_score,
+        return_times=True,
+        return_estimator=True,
+        error_score=search.error_score,
+    )
+    model = last_step(outcome.pop("estimator"))
+    return outcome | {
+        "n_support": len(model.support_) if hasattr(model, "support_") else math.nan,
+        "margin": getattr(model, "margin_", math.nan),
+        "stop_reason": getattr(model, "stop_reason_", None),
+    }
+
+
+def last_step(estimator: Any) -> Any:
+    return estimator.steps[-1][1] if type(estimator) is Pipeline else estimator
+
+
+def identity(params: dict[str, Any]) -> Hashable:
+    """A key that is equal where these parameters are certainly the same."""
+    return tuple((name, _value_key(value)) for name, value in sorted(params.items()))
+
+
+def _value_key(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return tuple((key, _value_key(item)) for key, item in value.items())
+    try:
+        hash(value)
+    except TypeError:
+        return id(value)
+    return type(value), value

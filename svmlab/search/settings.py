@@ -1,0 +1,87 @@
+"""Sorting a search's candidates by what they can share."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from sklearn import get_config
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from svmlab.core.kernel import Kernel
+from svmlab.core.solver import Solver
+from svmlab.estimators.base import BaseSVM
+from svmlab.estimators.kernels import GivenMatrix
+from svmlab.search.cells import Search, identity, last_step
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """Candidates that differ in C alone. `Cs` maps each one's number to its C.
+
+    Settings with equal `preparation` see the same rows after a Pipeline's earlier steps.
+    """
+
+    estimator: Any
+    svm: BaseSVM
+    kernel: Kernel
+    solver: Solver
+    preparation: Hashable
+    Cs: dict[int, float]
+
+    @property
+    def balanced(self) -> bool:
+        return self.svm._balanced and self.solver.optimises
+
+    @property
+    def in_pipeline(self) -> bool:
+        return self.estimator is not self.svm
+
+    @property
+    def problem_key(self) -> Hashable:
+        """Equal for settings that pose the same problems."""
+        names = ("nu", "epsilon", "class_weight")
+        return type(self.svm), identity({name: getattr(self.svm, name, None) for name in names})
+
+
+def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list[Setting]:
+    """The candidates that can share work. Any that are left out must be fitted alone."""
+    estimator = search.estimator
+    prefix = f"{estimator.steps[-1][0]}__" if type(estimator) is Pipeline else ""
+    groups = defaultdict(list)
+    for number, params in enumerate(candidates):
+        C = params.get(f"{prefix}C")
+        # An odd C stays in the key, so that it is checked as any other parameter is.
+        plain = isinstance(C, Real) and 0 < float(C) < float("inf")
+        groups[identity(params | {f"{prefix}C": Ellipsis} if plain else params)].append(number)
+    settings = []
+    for numbers in groups.values():
+        params = candidates[numbers[0]]
+        try:
+            configured = clone(estimator).set_params(**clone(params, safe=False))
+            svm = last_step(configured)
+            if not _shares(search, configured, svm, prefix):
+                continue
+            svm._validate_params()
+            kernel = svm._kernel()
+            hash((kernel, svm._solver()))
+        except (ValueError, TypeError):
+            continue
+        if prefix and isinstance(kernel, GivenMatrix):
+            continue
+        earlier = {k: v for k, v in params.items() if not f"{k}__".startswith(prefix)}
+        Cs = {n: float(candidates[n].get(f"{prefix}C", svm._C())) for n in numbers}
+        settings.append(Setting(configured, svm, kernel, svm._solver(), identity(earlier), Cs))
+    return settings
+
+
+def _shares(search: Search, configured: Any, svm: Any, prefix: str) -> bool:
+    # A subclass may fit or predict in its own way, and calibration fits folds of its own.
+    if not type(svm).__module__.startswith("svmlab.estimators.") or hasattr(svm, "predict_proba"):
+        return False
+    if prefix and (get_config()["enable_metadata_routing"] or configured.transform_input):
+        return False
+    own = {name for name in search.fit_params if name.startswith(prefix)}
+    return own <= {f"{prefix}sample_weight"}

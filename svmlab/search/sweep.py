@@ -1,0 +1,176 @@
+"""SweepCV: GridSearchCV's interface and results, over the scheduler that shares work."""
+
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
+from sklearn.model_selection._validation import (
+    _insert_error_scores,
+    _warn_or_raise_about_fit_failures,
+)
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import _check_method_params, _num_samples, indexable
+
+from svmlab.core.errors import UserError
+from svmlab.core.resources import core_limit, default_memory, thread_count
+from svmlab.core.solution import StopReason
+from svmlab.search.cells import Outcome, Search
+from svmlab.search.scheduler import Scheduler
+from svmlab.search.trial import Trial
+
+_FINISHED = (None, StopReason.OPTIMAL, StopReason.SEPARATED, StopReason.STATIONARY)
+
+
+class SweepCV(GridSearchCV):
+    """A cross-validated search that means what `GridSearchCV` means, and shares its work.
+
+    svmlab's estimators, alone or at the end of a Pipeline, share kernel matrices between folds,
+    class pairs and values of C, and warm-start along C. Any other estimator is fitted cell by cell.
+
+    Beyond GridSearchCV: `param_grid` may be a function, which gets the trials so far and returns
+    the next batch of candidates, or none to stop. `n_jobs` defaults to every available core.
+    `memory` is a budget in bytes, by default half of what is available. `progress(done, total)` is
+    called as a batch's cells finish. `trials_` holds a Trial for each candidate.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **GridSearchCV._parameter_constraints,
+        "param_grid": [dict, list, callable],
+        "memory": [Interval(Integral, 1, None, closed="left"), None],
+        "progress": [callable, None],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_grid: Any,
+        *,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        error_score: Any = np.nan,
+        return_train_score: bool = False,
+        memory: int | None = None,
+        progress: Callable[[int, int], Any] | None = None,
+    ) -> None:
+        super().__init__(
+            estimator,
+            param_grid,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+        self.memory = memory
+        self.progress = progress
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Score every candidate on every split, then refit the best on all the rows."""
+        self._validate_params()
+        search = self._describe(X, y, params)
+        self.n_splits_ = n_splits = len(search.splits)
+        memory = self.memory or default_memory()
+        scheduler = Scheduler(search, thread_count(self.n_jobs), memory, self.progress)
+        self.trials_: list[Trial] = []
+        outcomes: list[Outcome] = []
+        for batch in self._batches():
+            if self.verbose:
+                print(f"Sweeping {len(batch)} candidates over {n_splits} folds")
+            found = scheduler.evaluate(batch)
+            outcomes += found
+            for number, candidate in enumerate(batch):
+                own = found[number * n_splits : (number + 1) * n_splits]
+                self.trials_.append(self._trial(candidate, own))
+        del scheduler  # Its matrices make room for the refit.
+        self._conclude(search, outcomes)
+        if self.refit:
+            self._refit(search)
+        return self
+
+    def _describe(self, X: Any, y: Any, params: dict[str, Any]) -> Search:
+        X, y = indexable(X, y)
+        routed = self._get_routed_params_for_fit(_check_method_params(X, params=params))
+        splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
+        rows = np.arange(_num_samples(X))
+        splits = splitter.split(X, y, **routed.splitter.split)
+        return Search(
+            estimator=clone(self.estimator),
+            X=X,
+            y=y,
+            splits=[(rows[train], rows[test]) for train, test in splits],
+            fit_params=dict(routed.estimator.fit),
+            scoring=self.scoring,
+            scorer=self._get_scorers()[0],
+            score_params=dict(routed.scorer.score),
+            error_score=self.error_score,
+            return_train_score=self.return_train_score,
+        )
+
+    def _batches(self) -> Iterator[list[dict[str, Any]]]:
+        if not callable(self.param_grid):
+            yield list(ParameterGrid(self.param_grid))
+            return
+        while batch := list(self.param_grid(tuple(self.trials_))):
+            yield batch
+
+    def _trial(self, params: dict[str, Any], outcomes: list[Outcome]) -> Trial:
+        def lead(scores: Any) -> float:
+            """Of several metrics, the one that `refit` names, or else the first."""
+            if not isinstance(scores, dict):
+                return scores
+            return scores.get(self.refit, next(iter(scores.values())))
+
+        if not outcomes:
+            raise UserError("No fits were performed: cv gave no splits.")
+        table = np.array([(lead(o["test_scores"]), o["n_support"], o["margin"]) for o in outcomes])
+        score, n_support, margin = table.mean(axis=0).tolist()
+        reasons = tuple(o["stop_reason"] for o in outcomes if o["stop_reason"])
+        return Trial(params, score, float(table[:, 0].std()), n_support, margin, reasons)
+
+    def _conclude(self, search: Search, outcomes: list[Outcome]) -> None:
+        if not outcomes:
+            raise UserError("No fits were performed: there were no candidates.")
+        _warn_or_raise_about_fit_failures(outcomes, self.error_score)
+        if callable(self.scoring):
+            _insert_error_scores(outcomes, self.error_score)
+        short = Counter(o["stop_reason"] for o in outcomes if o["stop_reason"] not in _FINISHED)
+        if short:
+            counts = ", ".join(f"{count} with {reason}" for reason, count in short.items())
+            message = f"Of {len(outcomes)} fits, some ended short of their goal: {counts}."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        candidates = [trial.params for trial in self.trials_]
+        self.cv_results_ = results = self._format_results(candidates, self.n_splits_, outcomes)
+        self.scorer_ = getattr(search.scorer, "_scorers", search.scorer)
+        self.multimetric_ = isinstance(outcomes[0]["test_scores"], dict)
+        if self.multimetric_:
+            self._check_refit_for_multimetric(outcomes[0]["test_scores"])
+        metric = self.refit if self.multimetric_ else "score"
+        if self.refit or not self.multimetric_:
+            self.best_index_ = self._select_best_index(self.refit, metric, results)
+            self.best_params_ = candidates[self.best_index_]
+            if not callable(self.refit):
+                self.best_score_ = results[f"mean_test_{metric}"][self.best_index_]
+
+    def _refit(self, search: Search) -> None:
+        started = time.perf_counter()
+        best = clone(search.estimator).set_params(**clone(self.best_params_, safe=False))
+        data = (search.X,) if search.y is None else (search.X, search.y)
+        with core_limit(thread_count(self.n_jobs)):
+            best.fit(*data, **search.fit_params)
+        self.best_estimator_, self.refit_time_ = best, time.perf_counter() - started
+        if hasattr(best, "feature_names_in_"):
+            self.feature_names_in_ = best.feature_names_in_
