@@ -1,0 +1,1 @@
+"""The Dataset contract, file readers and preprocessing."""

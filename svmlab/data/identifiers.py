@@ -1,0 +1,41 @@
+"""Columns that only name their rows. In a sorted file, such a column would give the label away."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from svmlab.data.dataset import are_whole
+
+ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_])|[a-z](?:Id|ID)$")
+SERIAL_NAME = re.compile(
+    r"(?i)^(?:column 1|unnamed: 0|#)$|(?:id|[\W_]no\.?|^no\.?|nr|num|number|code|key|index|row|"
+    r"record|serial|account)$"
+)
+FEWEST_ROWS_JUDGED = 8
+MANY_VALUES = 20
+LEAST_SERIAL_NUMBER = 10_000
+
+
+def identifies_rows(name: str, column: pd.Series, is_first: bool) -> str | None:
+    """Why the column is not a feature, or None if it is one."""
+    values = column.dropna()
+    n_rows, n_distinct = len(values), values.nunique()
+    if ID_NAME.search(name) and n_distinct > min(MANY_VALUES, n_rows / 2):
+        return "an id, by its name"
+    if n_rows < FEWEST_ROWS_JUDGED:
+        return None
+    if not is_numeric_dtype(values):
+        distinct = n_distinct == n_rows or n_distinct > max(MANY_VALUES, n_rows / 2)
+        return "text that differs in most rows" if distinct else None
+    if not are_whole(values.to_numpy()) or n_distinct < 0.9 * n_rows:
+        return None
+    if n_distinct == n_rows == np.ptp(values) + 1:
+        return "a counter"
+    rises = values.is_monotonic_increasing and n_distinct == n_rows
+    # A first column with no name is called `column 1`, and may as well be a measurement.
+    looks_serial = name != "column 1" or values.median() >= LEAST_SERIAL_NUMBER
+    if (is_first and rises) or (SERIAL_NAME.search(name) and looks_serial):
+        return "a record number"
+    return None
