@@ -1,0 +1,48 @@
+"""The default search: every open setting together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import final
+
+from svmlab.core.axis import Axis
+from svmlab.registry import register
+from svmlab.search.strategy import Point, TuningStrategy, grid, untried, winner
+from svmlab.search.trial import Trial
+
+# An axis with no finite limit still ends.
+MOST_STEPS_PAST_AN_END = 12
+
+
+@register("auto")
+@final
+@dataclass(frozen=True)
+class Auto(TuningStrategy):
+    """A grid over ranges taken from the data, widened for as long as the winner is on an edge."""
+
+    def propose(self, axes: Sequence[Axis], trials: Sequence[Trial]) -> list[Point]:
+        if not trials:
+            return grid({axis.name: axis.values for axis in axes})
+        best = winner(axes, trials).params
+        around = grid({axis.name: _neighbours(axis, best[axis.name]) for axis in axes})
+        return untried(around, trials)
+
+
+def _neighbours(axis: Axis, value: float) -> list[float]:
+    """The value and the one on each side of it, on the axis extended to its limits."""
+    before, after = _beyond(axis, axis.values[::-1]), _beyond(axis, axis.values)
+    line = [*reversed(before), *axis.values, *after]
+    index = line.index(value)
+    return line[max(index - 1, 0) : index + 2]
+
+
+def _beyond(axis: Axis, values: Sequence[float]) -> list[float]:
+    """The values that continue this sequence within the axis's limits."""
+    if len(values) < 2:
+        return []
+    previous, last = values[-2:]
+    steps = range(1, MOST_STEPS_PAST_AN_END + 1)
+    if axis.whole:
+        further = [last + step * (last - previous) for step in steps]
+    else:
+        further = [last * (last / previous) ** step for step in steps if last and previous]
+    return [value for value in further if min(axis.limits) <= value <= max(axis.limits)]
