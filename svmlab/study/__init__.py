@@ -1,0 +1,1 @@
+"""One run, from plugins to a RunResult."""

@@ -1,0 +1,70 @@
+"""Which rows a run's honest score comes from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmlab.core.errors import UserError
+from svmlab.data.dataset import Data, Indices, Rows
+from svmlab.study import splits
+from svmlab.study.duplicates import fingerprints, repeats_are_expected
+from svmlab.study.plan import Plan
+from svmlab.study.target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Positions in the training rows to learn from, and the rows that then test the result."""
+
+    train: Indices
+    test: Rows | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Holdouts:
+    """The first part makes the final model. Any others only estimate how good it is."""
+
+    parts: list[Part]
+    description: str
+    warnings: tuple[str, ...] = ()
+
+
+def choose_holdouts(plan: Plan, data: Data, target: Target, groups: Indices) -> Holdouts:
+    evaluation, rows = plan.evaluation, data.train
+    everything = np.arange(len(rows))
+    if data.test is not None:
+        if evaluation.name in ("nested", "none"):
+            raise UserError(
+                f"evaluation={evaluation.name} would not use the test file. Remove one of the two."
+            )
+        description = f"{len(data.test):,} rows of the test file"
+        return Holdouts([Part(everything, data.test)], description, _overlap(rows, data.test))
+    if evaluation.name == "none":
+        return Holdouts([Part(everything)], "nothing (evaluation=none)")
+
+    strata = target.strata(target.encode(rows))
+    is_small = len(rows) <= evaluation.nested_up_to
+    if evaluation.name == "nested" or (evaluation.name == "auto" and is_small):
+        if folds := splits.folds(strata, groups, evaluation.folds, plan.seed):
+            parts = [Part(everything), *(Part(train, rows.take(test)) for train, test in folds)]
+            return Holdouts(parts, f"every row, by nested {len(folds)}-fold cross-validation")
+    elif held := splits.holdout(strata, groups, evaluation.test_size, plan.seed):
+        [(train, test)] = held
+        return Holdouts([Part(train, rows.take(test))], f"a holdout of {len(test):,} rows")
+    too_few = "There are too few distinct rows of each class to hold any out"
+    if evaluation.name != "auto":
+        raise UserError(f"{too_few}. Use evaluation=none.")
+    return Holdouts([Part(everything)], "nothing", (f"{too_few}, so there is no test score.",))
+
+
+def _overlap(train: Rows, test: Rows) -> tuple[str, ...]:
+    """A test file is never altered, so say where it repeats the training file."""
+    seen = np.isin(fingerprints(test.features), fingerprints(train.features))
+    if not seen.any() or repeats_are_expected(train.features):
+        return ()
+    if seen.all():
+        raise UserError(
+            "Every test row is also a training row, so its score would mean nothing. "
+            "Leave out dataset.test_path, and svmlab will hold rows out itself."
+        )
+    return (f"{seen.sum():,} of {len(test):,} test rows are also training rows.",)

@@ -1,0 +1,78 @@
+"""The Model contract: which estimator a run fits, and which of its settings are worth tuning."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+
+from svmlab.core.axis import Axis
+from svmlab.core.errors import UserError
+from svmlab.core.kernel import Kernel
+from svmlab.core.plugin import Plugin
+from svmlab.core.solver import Solver
+from svmlab.data.dataset import Task
+
+Targets: TypeAlias = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Engine:
+    """What a kernel machine is built from. `memory` is in bytes."""
+
+    kernel: Kernel
+    solver: Solver
+    threads: int
+    memory: int
+
+    def estimator_params(self) -> dict[str, Any]:
+        return {
+            "kernel": self.kernel,
+            "solver": self.solver,
+            "n_jobs": self.threads,
+            "cache_size": self.memory / 2**20,
+        }
+
+
+@dataclass(frozen=True)
+class Model(Plugin, ABC):
+    """Builds a scikit-learn estimator. `y` is always the targets of the rows that it will fit."""
+
+    kind: ClassVar[str] = "model"
+    entry_point_group: ClassVar[str] = "svmlab.models"
+
+    # None where the data decides.
+    task: ClassVar[Task | None]
+    needs_optimiser: ClassVar[bool] = True
+
+    @abstractmethod
+    def build(self, engine: Engine, y: Targets) -> BaseEstimator:
+        """An unfitted estimator. The run then sets `estimator_params` on it."""
+
+    def axes(self, y: Targets) -> tuple[Axis, ...]:
+        """The space that tuning=auto searches."""
+        return ()
+
+    def settings(self, y: Targets) -> dict[str, Any]:
+        """The fields as the user reads them, with defaults that depend on `y` filled in."""
+        return dict(vars(self))
+
+    def estimator_params(self, y: Targets) -> dict[str, Any]:
+        """The same settings, as the estimator takes them."""
+        return self.settings(y)
+
+    def for_task(self, task: Task) -> "Model":
+        """The model that runs, once the task is known."""
+        return self
+
+    def normal_label(self) -> str | None:
+        """For novelty detection, the label of the rows to learn from. None is the commonest."""
+        return None
+
+    def check(self, solver: Solver) -> None:
+        if self.needs_optimiser and not solver.optimises:
+            raise UserError(
+                f"model={self.name} needs a solver that optimises, and solver={solver.name} only "
+                "separates classes. Use solver=smo, or model=svc on classes."
+            )

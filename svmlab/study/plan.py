@@ -1,0 +1,88 @@
+"""Everything that one run is made of, checked before any data is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal
+
+from sklearn.metrics import get_scorer_names
+
+from svmlab.core.errors import UserError, unknown
+from svmlab.core.kernel import Kernel
+from svmlab.data.dataset import Dataset
+from svmlab.data.preprocess import Preprocess
+from svmlab.search.strategy import TuningStrategy
+from svmlab.study.model import Engine, Model
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Where the held-out rows come from. `auto` nests up to `nested_up_to` rows."""
+
+    name: Literal["auto", "holdout", "nested", "none"] = "auto"
+    folds: int = 5
+    test_size: float = 0.25
+    nested_up_to: int = 2000
+
+    def __post_init__(self) -> None:
+        if self.folds < 2:
+            raise UserError(f"evaluation.folds must be at least 2, not {self.folds}.")
+        if not 0 < self.test_size < 1:
+            raise UserError(f"evaluation.test_size must lie between 0 and 1, not {self.test_size}.")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`pinned` names the model's and the kernel's settings that the user gave a value."""
+
+    dataset: Dataset
+    preprocess: Preprocess
+    model: Model
+    engine: Engine
+    tuning: TuningStrategy
+    evaluation: Evaluation
+    pinned: frozenset[str]
+    seed: int
+
+    def __post_init__(self) -> None:
+        self.dataset.check()
+        self.engine.solver.check(self.engine.kernel)
+        self.model.check(self.engine.solver)
+        if self.tuning.metric is not None and self.tuning.metric not in get_scorer_names():
+            raise unknown("tuning.metric", self.tuning.metric, get_scorer_names())
+        for name, values in self.tuning.swept().items():
+            self._check_sweep(name, list(values))
+
+    def uses(self, setting: str) -> bool:
+        return setting != "C" or self.engine.solver.uses_C
+
+    def split_point(self, point: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The model's part of a point, and the kernel's."""
+        of_model = {name: point[name] for name in _settings(self.model) if name in point}
+        return of_model, {name: value for name, value in point.items() if name not in of_model}
+
+    def _check_sweep(self, name: str, values: list[float]) -> None:
+        kernel, solver = self.engine.kernel, self.engine.solver
+        sweep = f"tuning={self.tuning.name} varies {name}"
+        settings = [*_settings(self.model), *_settings(kernel)]
+        if name not in settings:
+            raise UserError(
+                f"{sweep}, which neither model={self.model.name} nor kernel={kernel.name} has. "
+                f"Change one of those, or use tuning=auto. {unknown('setting', name, settings)}"
+            )
+        owner: Model | Kernel = self.model if name in _settings(self.model) else kernel
+        if name in self.pinned:
+            raise UserError(f"{sweep}, but {owner.kind}.{name} pins it. Remove one of the two.")
+        if not self.uses(name):
+            raise UserError(f"{sweep}, which solver={solver.name} does not use. Use solver=smo.")
+        if not values or len(set(values)) < len(values):
+            raise UserError(f"{sweep}, and needs one or more distinct values, not {values}.")
+        for value in values:
+            change: dict[str, Any] = {name: value}
+            try:
+                replace(owner, **change)
+            except UserError as error:
+                raise UserError(f"{sweep}, and cannot try {value:g}: {error}") from error
+
+
+def _settings(plugin: Any) -> list[str]:
+    return [field.name for field in fields(plugin)]

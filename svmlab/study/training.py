@@ -1,0 +1,62 @@
+"""From training rows to a model: preprocess, tune, and fit the winner."""
+
+import time
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from svmlab.data.dataset import Indices, Rows
+from svmlab.study.plan import Plan
+from svmlab.study.target import Target
+from svmlab.study.troubles import Heard, unheard
+from svmlab.study.tuning import OnProgress, Search, Tuner
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A fitted model. `rows` are the ones that the estimator fitted, in its order."""
+
+    rows: Rows
+    preprocessor: TransformerMixin
+    estimator: BaseEstimator
+    search: Search
+    model_settings: dict[str, Any]
+    tuning_seconds: float
+    fit_seconds: float
+
+    def matrix(self, rows: Rows) -> Any:
+        return self.preprocessor.transform(rows.features)
+
+
+def train(
+    plan: Plan,
+    target: Target,
+    rows: Rows,
+    groups: Indices,
+    on_progress: OnProgress,
+    heard: Heard,
+    is_final: bool,
+) -> Trained:
+    y = target.encode(rows)
+    learnt = rows.take(np.flatnonzero(target.learnt(y)))
+    preprocessor = plan.preprocess.fit(learnt.features, plan.engine.memory)
+    tuner = Tuner(plan, target, preprocessor.transform(rows.features), y, groups)
+
+    started = time.perf_counter()
+    with unheard(heard):
+        search = tuner.search(on_progress, every_score=is_final)
+    tuned = time.perf_counter()
+    with nullcontext() if is_final else unheard(heard):
+        estimator = tuner.fit(search.point)
+    fitted = time.perf_counter()
+
+    model = replace(plan.model, **plan.split_point(search.point)[0])
+    settings = {
+        name: value for name, value in model.settings(tuner.learnt[1]).items() if plan.uses(name)
+    }
+    return Trained(
+        learnt, preprocessor, estimator, search, settings, tuned - started, fitted - tuned
+    )
