@@ -1,0 +1,11 @@
+# Each group's file selects a plugin by name, and may hold presets. The other keys and their
+# defaults are the fields of that plugin's dataclass, and docs/command.md lists them all.
+defaults:
+  - _self_
+  - dataset: breast_cancer
+  - kernel: rbf
+  - solver: smo
+  - model: auto
+  - tuning: auto
+  - evaluation: auto
+  - experiment: null

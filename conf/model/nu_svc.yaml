@@ -1,0 +1,1 @@
+name: nu_svc

@@ -1,0 +1,1 @@
+name: degree_sweep

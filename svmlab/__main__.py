@@ -1,0 +1,5 @@
+import sys
+
+from svmlab.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The command. No other package imports Hydra or OmegaConf."""

@@ -1,0 +1,23 @@
+"""The command, as a function."""
+
+from collections.abc import Sequence
+
+from svmlab.cli.overrides import expand
+from svmlab.cli.plugins import load_local_plugins
+from svmlab.cli.runner import Runner, job_of
+from svmlab.storage.run_folder import new_folder
+from svmlab.study.result import RunResult
+
+
+def run(overrides: Sequence[str] = ()) -> RunResult:
+    """Make one run, such as run(["dataset=iris", "kernel=linear"]), and return its result.
+
+    It writes the folder and logs to MLflow as the command does. Bad input raises UserError.
+    """
+    load_local_plugins()
+    words = [overrides] if isinstance(overrides, str) else list(overrides)
+    [parsed] = expand(words, multirun=False)
+    job = job_of(parsed)
+    plan = job.plan
+    name = f"{plan.dataset.title} {plan.engine.kernel.name} {plan.engine.solver.name}"
+    return Runner().run(job, name, job.output or new_folder(plan.dataset.title), {})

@@ -1,0 +1,89 @@
+"""From one job's overrides to its config, as plain dictionaries."""
+
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from svmlab.cli.options import CONF, GROUPS, yaml_options
+from svmlab.cli.overrides import Override
+from svmlab.cli.plugins import CONTRACTS
+from svmlab.core.errors import UserError, unknown
+from svmlab.registry import names
+
+
+def compose_config(overrides: list[Override]) -> dict[str, Any]:
+    """Any key passes here. The dataclass that receives it is the one schema."""
+    selectors = (*GROUPS, "experiment")
+    chosen = {each.key: each.text for each in overrides if each.key in selectors}
+    values = [each for each in overrides if each.key not in selectors]
+    if any(each.key == "dataset.path" for each in values):
+        chosen.setdefault("dataset", "file")
+    for each in values:
+        if each.key.partition(".")[0] == "hydra":
+            raise UserError(f"{each.key} has no effect here. The run folder is output=.")
+    words = [f"{group}={option}" for group, option in chosen.items()]
+    words += [f"++{each}" for each in values if not each.literal]
+    try:
+        _offer_options(chosen)
+        config = _compose(words)
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        reason = " ".join(str(error).partition("\n\n")[0].split()) or error.__cause__
+        raise UserError(f"Cannot compose the config: {reason}") from error
+    for each in values:
+        if each.literal:
+            _put(config, each)
+    return config
+
+
+def _compose(words: list[str]) -> Any:
+    # The caller may be a Hydra application too, and Hydra allows only one at a time.
+    outer = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with initialize_config_dir(str(CONF), version_base="1.3"):
+            return OmegaConf.to_container(compose("config", words), resolve=True)
+    finally:
+        GlobalHydra.instance().hydra = outer
+
+
+def _offer_options(chosen: dict[str, str]) -> None:
+    """Give Hydra the experiment, and an option for each plugin that has no YAML file."""
+    store = ConfigStore.instance()
+    for group in (*GROUPS, "experiment"):
+        files = yaml_options(group)
+        bare = set(names(CONTRACTS[group])) - set(files) if group in CONTRACTS else set()
+        for name in bare:
+            store.store(name, {"name": name}, group)
+        if group in chosen and chosen[group] not in {*files, *bare}:
+            raise unknown(group, chosen[group], sorted({*files, *bare}))
+    if name := chosen.get("experiment"):
+        experiment = _load_experiment(yaml_options("experiment")[name], chosen)
+        store.store(name, experiment, "experiment", package="_global_")
+
+
+def _load_experiment(path: Path, chosen: dict[str, str]) -> dict[Any, Any]:
+    """An experiment's settings for one plugin do not pass to another that replaces it."""
+    experiment = OmegaConf.to_container(OmegaConf.load(path))
+    if not isinstance(experiment, dict):
+        raise UserError(f"{path} must hold keys and their values.")
+    for group, option in chosen.items():
+        for default in experiment.get("defaults", ()):
+            if isinstance(default, dict) and default.get(f"override /{group}", option) != option:
+                experiment.pop(group, None)
+    return experiment
+
+
+def _put(config: dict[str, Any], override: Override) -> None:
+    *sections, name = override.key.split(".")
+    for section in sections:
+        config = config.setdefault(section, {})
+        if not isinstance(config, dict):
+            raise UserError(f"There is no key {override.key}: {section} takes one value.")
+    config[name] = override.literal_value()

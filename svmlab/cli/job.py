@@ -1,0 +1,129 @@
+"""From a composed config to typed plugins. No config goes further in than this."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ByteSize
+
+from svmlab.cli.plugins import CONTRACTS
+from svmlab.cli.schema import build
+from svmlab.core.errors import UserError, unknown
+from svmlab.core.resources import available_cores, default_memory
+from svmlab.data.preprocess import Preprocess
+from svmlab.registry import lookup
+from svmlab.study.model import Engine
+from svmlab.study.plan import Evaluation, Plan
+from svmlab.tracking.settings import Tracking, redact
+
+SECTIONS = {"evaluation": Evaluation, "preprocess": Preprocess, "tracking": Tracking}
+TUNABLE_GROUPS = ("model", "kernel")
+LEAST_MEMORY = 10**6
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """The keys that belong to no section."""
+
+    output: str | None = None
+    seed: int = 0
+    threads: int | None = None
+    memory: ByteSize | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise UserError(f"seed must be from 0 to {2**32 - 1}, not {self.seed}.")
+        if self.threads is not None and self.threads < 1:
+            raise UserError(f"threads must be at least 1, not {self.threads}.")
+        if self.memory is not None and self.memory < LEAST_MEMORY:
+            raise UserError(
+                f"memory={int(self.memory)} is in bytes. Give 1MB or more, such as 2GB."
+            )
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run to make. `config` has every key, with no password, and null where tuning decides."""
+
+    plan: Plan
+    tracking: Tracking
+    output: Path | None
+    config: dict[str, Any]
+
+    def config_yaml(self) -> str:
+        return yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)
+
+    def flat_config(self) -> dict[str, Any]:
+        """The keys that have a value, by their dotted names."""
+        return {
+            f"{group}.{name}": value
+            for group, section in self.config.items()
+            if isinstance(section, dict)
+            for name, value in section.items()
+            if name != "name" and value not in (None, [], {})
+        }
+
+
+def make_job(config: Mapping[str, Any]) -> Job:
+    sections = [*CONTRACTS, *SECTIONS]
+    loose = {key: value for key, value in config.items() if key not in sections}
+    _refuse_strays(loose, config)
+    settings = build(RunSettings, loose, "")
+    parts = {group: _build_section(group, config.get(group) or {}) for group in sections}
+    pinned = frozenset(
+        name
+        for group in TUNABLE_GROUPS
+        for name, value in config[group].items()
+        if name != "name" and value is not None
+    )
+    threads, memory = settings.threads or available_cores(), settings.memory or default_memory()
+    plan = Plan(
+        dataset=parts["dataset"],
+        preprocess=parts["preprocess"],
+        model=parts["model"],
+        engine=Engine(parts["kernel"], parts["solver"], threads, int(memory)),
+        tuning=parts["tuning"],
+        evaluation=parts["evaluation"],
+        pinned=pinned,
+        seed=settings.seed,
+    )
+    resolved = {group: _resolved(group, part, pinned) for group, part in parts.items()}
+    resolved["tracking"]["uri"] = redact(resolved["tracking"]["uri"])
+    output = Path(settings.output).expanduser() if settings.output else None
+    return Job(plan, parts["tracking"], output, resolved | _plain(settings))
+
+
+def _build_section(group: str, section: Any) -> Any:
+    if not isinstance(section, dict):
+        raise UserError(f"{group} is a section. Set one of its keys: {group}.KEY={section}.")
+    if group in SECTIONS:
+        return build(SECTIONS[group], section, f"{group}.")
+    values = dict(section)
+    name = str(values.pop("name", None))
+    return build(lookup(CONTRACTS[group], name), values, f"{group}.", f"{group}={name}")
+
+
+def _refuse_strays(loose: Mapping[str, Any], config: Mapping[str, Any]) -> None:
+    """Name the section that a key belongs in, as in model.C for C, or else the nearest key."""
+    own = [field.name for field in fields(RunSettings)]
+    for key in (key for key in loose if key not in own):
+        classes = SECTIONS | {g: lookup(c, config[g]["name"]) for g, c in CONTRACTS.items()}
+        for group, cls in classes.items():
+            if key in [field.name for field in fields(cls)]:
+                raise UserError(f"Unknown key {key!r}. Did you mean '{group}.{key}'?")
+        raise unknown("key", key, [*classes, "experiment", *own])
+
+
+def _resolved(group: str, part: Any, pinned: frozenset[str]) -> dict[str, Any]:
+    values = _plain(part)
+    if group in TUNABLE_GROUPS:
+        values = {name: value if name in pinned else None for name, value in values.items()}
+    return {"name": part.name} | values if group in CONTRACTS else values
+
+
+def _plain(part: Any) -> dict[str, Any]:
+    """The fields in types that YAML can hold."""
+    return json.loads(json.dumps(asdict(part), default=str))

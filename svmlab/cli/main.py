@@ -1,0 +1,68 @@
+"""The entry point. It has its own few flags, as Hydra's parser fails on Python 3.14."""
+
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from svmlab.cli.options import GROUPS, yaml_options
+from svmlab.core.errors import UserError, unknown
+from svmlab.tracking.settings import redact
+
+FLAGS = ("-m", "--multirun", "-h", "--help", "--version")
+USER_ERROR, INTERRUPTED = 2, 130
+
+HELP = """\
+Tune a support vector machine, score it on held-out rows, and log the run to MLflow.
+
+  svmlab [KEY=VALUE ...]             one run
+  svmlab -m KEY=A,B [KEY=VALUE ...]  a run for each combination
+  svmlab ui [port=N]                 the MLflow UI, on this machine only
+
+Examples
+  svmlab dataset.path=patients.csv dataset.target=outcome
+  svmlab dataset.path=a9a dataset.test_path=a9a.t tuning=none model.C=8 kernel.gamma=0.05
+  svmlab -m kernel=linear,polynomial,rbf solver=smo,cvxopt
+  svmlab experiment=xor
+
+Groups
+{groups}
+
+Common keys
+  dataset.path, .test_path, .target, .task, .ignore    model.C, .nu, .epsilon
+  kernel.sigma, .gamma, .degree, .coef0                solver.tol, .time_limit
+  tuning.folds, .metric    preprocess.scale    tracking.uri    output, seed, threads, memory
+
+A value given to a setting of the model or the kernel pins it, and tuning searches the rest."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except UserError as error:
+        print(f"Error: {redact(str(error))}", file=sys.stderr)
+        return USER_ERROR
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _dispatch(words: list[str]) -> int:
+    flags = {word for word in words if word.startswith("-")}
+    overrides = [word for word in words if word not in flags]
+    if strange := flags.difference(FLAGS):
+        raise unknown("flag", min(strange), FLAGS)
+    if flags & {"-h", "--help"}:
+        lines = [f"  {g:<12}{', '.join(yaml_options(g))}" for g in (*GROUPS, "experiment")]
+        print(HELP.format(groups="\n".join(lines)))
+    elif "--version" in flags:
+        print(f"svmlab {version('svmlab')}")
+    elif overrides[:1] == ["ui"]:
+        from svmlab.cli.ui import ui
+
+        ui(overrides[1:])
+    else:
+        from svmlab.cli.commands import multirun, single_run
+
+        (multirun if flags else single_run)(overrides)
+    return 0

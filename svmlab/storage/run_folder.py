@@ -1,0 +1,85 @@
+"""The run folder. It appears whole or not at all, and never replaces another."""
+
+import json
+import math
+import os
+import re
+import secrets
+import shutil
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from svmlab.core.errors import UserError
+from svmlab.storage.spreadsheet import write_csv
+from svmlab.study.result import TRIAL_METRICS, RunResult, trial_metrics
+
+DEFAULT_PARENT = Path("outputs")
+LONGEST_NAME = 60
+
+
+def new_folder(title: str) -> Path:
+    """A path under outputs/ that sorts by time, and that no other run will choose."""
+    stamp = f"{datetime.now():%Y-%m-%d_%H-%M-%S}"
+    return DEFAULT_PARENT / f"{stamp}_{as_file_name(title)}_{secrets.token_hex(2)}"
+
+
+def as_file_name(title: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", title)[:LONGEST_NAME]
+
+
+def require_free(folder: Path) -> None:
+    """Refuse, before the work, a folder that could not be written after it."""
+    try:
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        is_taken = nearest == folder and (
+            not folder.is_dir() or any(folder.iterdir()) or folder.samefile(Path.cwd())
+        )
+    except OSError as error:
+        raise UserError(f"Cannot write {folder}: {error.strerror}.") from error
+    if is_taken:
+        raise UserError(f"{folder} already exists, and is never overwritten. Name a new output=.")
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise UserError(f"Cannot write {folder}: {nearest} is not a writable folder.")
+
+
+def write_run(folder: Path, result: RunResult, config_yaml: str) -> None:
+    folder = folder.resolve()
+    draft = folder.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        draft.mkdir(parents=True)
+        (draft / "result.json").write_text(_result_json(result), encoding="utf-8")
+        (draft / "config.yaml").write_text(config_yaml, encoding="utf-8")
+        write_csv(_trial_table(result), draft / "trials.csv")
+        write_csv(result.predictions, draft / "predictions.csv")
+        write_csv(result.support_vectors, draft / "support_vectors.csv")
+        # A rename fails on a folder that holds anything, so a run that got there first is safe.
+        draft.rename(folder)
+    except OSError as error:
+        raise UserError(f"Cannot write {folder}: {error.strerror}.") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _result_json(result: RunResult) -> str:
+    content = {
+        "run_id": result.run_id,
+        "params": {name: _strict(value) for name, value in result.params.items()},
+        "metrics": result.metrics,
+        "stop_reason": result.stop_reason,
+        "warnings": result.warnings,
+        "notes": result.notes,
+    }
+    return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no infinity, so a hard margin's C is the text "inf"."""
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _trial_table(result: RunResult) -> pd.DataFrame:
+    rows = [trial.params | trial_metrics(trial) for trial in result.trials]
+    return pd.DataFrame(rows, columns=None if rows else TRIAL_METRICS)

@@ -1,0 +1,66 @@
+"""Where runs are logged. Reading this does not load MLflow."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from svmlab.core.errors import UserError
+
+DEFAULT_URI = "sqlite:///mlflow.db"
+SQLITE = "sqlite:///"
+STORE_URI = re.compile(r"sqlite:///.|(?:https?|postgresql|mysql|mssql)(?:\+\w+)?://.|databricks")
+PASSWORD = re.compile(r"(?P<before>://[^/:\s]*:)\S+(?=@)|(?P<key>(?i:password|pwd|token)=)[^&;\s]+")
+
+# Without these, MLflow reports usage to its makers, and waits minutes for a server that is down.
+MLFLOW_DEFAULTS = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_DISABLE_AGENT_HINT": "true",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+}
+
+
+class TrackingError(UserError):
+    """The store cannot be opened, or has stopped taking runs."""
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """`uri` is a SQLite file, another database, or an MLflow server."""
+
+    uri: str = DEFAULT_URI
+    experiment: str = "svmlab"
+
+    def __post_init__(self) -> None:
+        if not STORE_URI.match(self.uri):
+            raise UserError(
+                f"tracking.uri={redact(self.uri)} is not a store. "
+                "Give sqlite:///FILE, a database URI, or an MLflow server's http(s):// address."
+            )
+
+    @property
+    def database(self) -> Path | None:
+        """The SQLite file, if the store is one."""
+        if not self.uri.startswith(SQLITE):
+            return None
+        return Path(self.uri.removeprefix(SQLITE)).expanduser().absolute()
+
+    @property
+    def is_server(self) -> bool:
+        return self.uri.startswith("http")
+
+    def failure(self, doing: str, error: BaseException) -> TrackingError:
+        """A library's error as one line. It may quote the password outside any URI."""
+        reason = str(error).partition("\n")[0]
+        text = f"Cannot {doing} tracking.uri={self.uri}: {reason}"
+        for found in PASSWORD.finditer(self.uri):
+            secret = found[0].removeprefix(found["before"] or found["key"])
+            text = text.replace(secret, "***").replace(unquote(secret), "***")
+        return TrackingError(text)
+
+
+def redact(text: str) -> str:
+    """The text without the password of any URI in it."""
+    return PASSWORD.sub(r"\g<before>\g<key>***", text)
