@@ -28,7 +28,8 @@ class Proof:
     """The certificate of one problem. Each array has an entry for each of its training rows.
 
     With two `classes`, a positive coefficient or bias speaks for the second. The objectives and
-    the violation are None where the solver does not optimise.
+    the violation are None where the solver does not optimise. An objective below `resolution` is
+    zero as far as the tolerance can tell.
     """
 
     classes: tuple[Any, Any] | None
@@ -36,6 +37,7 @@ class Proof:
     primal_objective: float | None
     dual_objective: float | None
     kkt_violation: float | None
+    resolution: float = field(repr=False)
     bias: float
     margin: float
     geometric_margin: float | None
@@ -55,7 +57,7 @@ class Proof:
         """No model has a primal objective below the dual one, so this bounds what is left."""
         if self.primal_objective is None or self.dual_objective is None:
             return None
-        size = max(abs(self.primal_objective), abs(self.dual_objective))
+        size = max(abs(self.primal_objective), abs(self.dual_objective), self.resolution)
         return max(self.primal_objective - self.dual_objective, 0.0) / size if size else 0.0
 
 

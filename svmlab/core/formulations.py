@@ -10,7 +10,6 @@ from typing import ClassVar, final
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
-from svmlab.core.errors import UserError
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import Solutions, StopReason
 
@@ -54,6 +53,7 @@ class Classification(Formulation):
 class NuClassification(Formulation):
     """Minimise b'Kb/2 over 0 <= y b <= w, where each class's y b sums to nu sum(w) / 2.
 
+    A nu that the smaller class cannot supply is lowered to the most that it can.
     The two sums' offsets put the margins at +-rho. Dividing by rho moves them to +-1.
     """
 
@@ -63,13 +63,7 @@ class NuClassification(Formulation):
     def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
         split = int((y > 0).sum())
         smaller = min(weights[:split].sum(), weights[split:].sum())
-        half = self.nu * weights.sum() / 2
-        if half > smaller * (1 + 1e-12):
-            raise UserError(
-                f"The specified nu is infeasible: with these class sizes it can be at most "
-                f"{2 * smaller / weights.sum():.6g}, not {self.nu:g}."
-            )
-        half = min(half, smaller)
+        half = min(self.nu * weights.sum() / 2, smaller)
         return DualProblem(rows, np.zeros(len(y)), *_bounds(y, weights), split, (half, -half), None)
 
     def decode(self, solutions: Solutions) -> tuple[Floats, Floats]:
@@ -92,15 +86,13 @@ class _Tube(Formulation):
     ) -> DualProblem:
         centred = y - self.level(y)
         sides = np.repeat([1.0, -1.0], len(y))
-        # Never looser than LIBSVM's absolute tolerance, until float64 could not keep that.
-        spread = float(centred.std()) or 1.0
         return DualProblem(
             np.tile(rows, 2),
             np.tile(centred, 2) - epsilon * sides,
             *_bounds(sides, np.tile(weights, 2)),
             split=len(sides) // len(sums),
             sums=sums,
-            unit=min(spread, max(1.0, 1e-6 * spread)),
+            unit=regression_unit(float(centred.std()) or 1.0),
         )
 
 
@@ -144,6 +136,12 @@ class Novelty(Formulation):
         # is nu a bound on the share of training outliers.
         factors, biases = super().decode(solutions)
         return factors, biases + solutions.doubts
+
+
+def regression_unit(spread: float) -> float:
+    """What tol is a share of: the targets' spread, but no looser than LIBSVM's absolute tolerance
+    for as long as float64 can keep that."""
+    return min(spread, max(1.0, 1e-6 * spread))
 
 
 def _bounds(sides: Floats, weights: Floats) -> tuple[Floats, Floats]:

@@ -64,6 +64,7 @@ class Evidence:
             primal_objective=_primal(problem, beta, standing, offsets) if optimises else None,
             dual_objective=float(problem.targets @ beta) - squared_norm / 2 if optimises else None,
             kkt_violation=float(standing.violation * factor) if optimises else None,
+            resolution=self.solver.tol * standing.unit * float(np.abs(beta).sum()),
             bias=float(fits.biases[step, part.output] - factor * coefficients @ displacement),
             margin=1 / length if length else math.inf,
             geometric_margin=(

@@ -23,6 +23,11 @@ class StopReason(StrEnum):
         """Whether the optimality conditions hold, to the tolerance."""
         return self in (StopReason.OPTIMAL, StopReason.STATIONARY)
 
+    @property
+    def finished(self) -> bool:
+        """Whether the solver did all that it sets out to do."""
+        return self.converged or self == StopReason.SEPARATED
+
 
 _RANKS = {reason: rank for rank, reason in enumerate(StopReason)}
 

@@ -26,7 +26,6 @@ from svmlab.core.lazy_gram import make_gram
 from svmlab.core.points import Tabulated
 from svmlab.core.proving import Evidence
 from svmlab.core.resources import thread_count
-from svmlab.core.solution import StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.task import Task
 from svmlab.core.workers import threads
@@ -217,9 +216,7 @@ class BaseSVM(BaseEstimator, ABC):
         self.intercept_ = self._orientation() * self._expansion.intercepts()
         self.margin_ = float(fits.margins()[step])
         self.stop_reason_ = fits.stop_reasons()[step]
-        self.fit_status_ = int(
-            not self.stop_reason_.converged and self.stop_reason_ != StopReason.SEPARATED
-        )
+        self.fit_status_ = int(not self.stop_reason_.finished)
         iterations = np.zeros(len(task.biases), np.int32)
         for part, found in zip(task.parts, fits.solutions, strict=True):
             # The look that finds nothing to improve counts too.

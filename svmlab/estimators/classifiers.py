@@ -1,5 +1,6 @@
 """SVC and NuSVC: one problem for each pair of classes."""
 
+import warnings
 from abc import abstractmethod
 from typing import Any, ClassVar
 
@@ -112,7 +113,8 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         if not task.parts:
             raise UserError(
                 "Invalid input - all samples with positive weights belong to the same class"
-                + (", so the specified nu is infeasible." if hasattr(self, "nu") else ".")
+                + (", so the specified nu is infeasible" if hasattr(self, "nu") else "")
+                + ". Check sample_weight and class_weight."
             )
         return task
 
@@ -140,18 +142,12 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
             held, fits = np.flatnonzero(folds == fold), whole
             if fold >= 0:
                 kept = weights * (folds != fold)
-                formulation = self._fold_formulation(np.bincount(targets.y, kept))
-                task = Task.of_classes(formulation, rows, targets.y, kept, n_classes)
+                task = Task.of_classes(self._formulation(), rows, targets.y, kept, n_classes)
                 fits = task.solve(gram, self._solver(), whole.Cs)
             values[:, held] = np.hstack(list(fits.decisions(gram, held)))
-        # Class weights shape the boundary, but the probabilities are of the data as it is.
-        counts = targets.weights * (weights > 0)
-        self._calibration = Calibration.fit(values, targets.y, counts, n_classes)
+        self._calibration = Calibration.fit(values, targets.y, weights, n_classes)
         # LIBSVM's signs: 1 / (1 + exp(A f + B)) for the first class, whose f is minus ours.
         self.probA_, self.probB_ = -self._calibration.slopes, self._calibration.shifts
-
-    def _fold_formulation(self, class_totals: Floats) -> Formulation:
-        return self._formulation()
 
 
 class SVC(BaseClassifier):
@@ -228,7 +224,29 @@ class NuSVC(BaseClassifier):
     def _formulation(self) -> Formulation:
         return NuClassification(self.nu)
 
-    def _fold_formulation(self, class_totals: Floats) -> Formulation:
-        """A nu near its limit may be over the limit of a fold's slightly different classes."""
-        totals = class_totals[class_totals > 0]
-        return NuClassification(min(self.nu, 2 * totals.min() / (totals.min() + totals.max())))
+    def _pose(self, rows: Indices, targets: Targets) -> Task:
+        """Refuse a nu that the classes' sizes rule out, and warn of one that only some pairs do."""
+        task = super()._pose(rows, targets)
+        sizes = np.bincount(targets.y, targets.weights)
+        weighted = sizes * self._class_weights(targets)
+        sizes, weighted = sizes[weighted > 0], weighted[weighted > 0]
+        every_pair = _nu_limit(weighted)
+        # Against the average class, so that one large class does not decide for all the pairs.
+        most = max(every_pair, _nu_limit(sizes), sizes.min() / sizes.mean())
+        if self.nu > most * (1 + 1e-12):
+            raise UserError(
+                "The specified nu is infeasible: with these class sizes it can be at most "
+                f"{every_pair:.6g}, not {self.nu:g}."
+            )
+        if self.nu > every_pair * (1 + 1e-12):
+            warnings.warn(
+                f"nu={self.nu:g} is more than some pairs of classes allow, given their weights. "
+                f"Each of those uses its own limit, the least being {every_pair:.6g}.",
+                stacklevel=4,
+            )
+        return task
+
+
+def _nu_limit(sizes: Floats) -> float:
+    """The largest nu that is feasible for every pair of classes."""
+    return 2 * sizes.min() / (sizes.min() + sizes.max())

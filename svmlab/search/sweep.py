@@ -20,12 +20,9 @@ from sklearn.utils.validation import _check_method_params, _num_samples, indexab
 
 from svmlab.core.errors import UserError
 from svmlab.core.resources import core_limit, default_memory, thread_count
-from svmlab.core.solution import StopReason
 from svmlab.search.cells import Outcome, Search
 from svmlab.search.scheduler import Scheduler
 from svmlab.search.trial import Trial
-
-_FINISHED = (None, StopReason.OPTIMAL, StopReason.SEPARATED, StopReason.STATIONARY)
 
 
 class SweepCV(GridSearchCV):
@@ -147,7 +144,7 @@ class SweepCV(GridSearchCV):
         _warn_or_raise_about_fit_failures(outcomes, self.error_score)
         if callable(self.scoring):
             _insert_error_scores(outcomes, self.error_score)
-        short = Counter(o["stop_reason"] for o in outcomes if o["stop_reason"] not in _FINISHED)
+        short = Counter(why for t in self.trials_ for why in t.stop_reasons if not why.finished)
         if short:
             counts = ", ".join(f"{count} with {reason}" for reason, count in short.items())
             message = f"Of {len(outcomes)} fits, some ended short of their goal: {counts}."
