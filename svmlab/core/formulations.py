@@ -53,8 +53,10 @@ class Classification(Formulation):
 class NuClassification(Formulation):
     """Minimise b'Kb/2 over 0 <= y b <= w, where each class's y b sums to nu sum(w) / 2.
 
-    A nu that the smaller class cannot supply is lowered to the most that it can.
     The two sums' offsets put the margins at +-rho. Dividing by rho moves them to +-1.
+
+    Where the smaller class cannot supply its sum, rho would grow without end. It is then held at
+    1, which is plain classification at C = 1.
     """
 
     nu: float
@@ -63,7 +65,10 @@ class NuClassification(Formulation):
     def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
         split = int((y > 0).sum())
         smaller = min(weights[:split].sum(), weights[split:].sum())
-        half = min(self.nu * weights.sum() / 2, smaller)
+        half = self.nu * weights.sum() / 2
+        if half > smaller * (1 + 1e-12):
+            return Classification().pose(rows, y, weights)
+        half = min(half, smaller)
         return DualProblem(rows, np.zeros(len(y)), *_bounds(y, weights), split, (half, -half), None)
 
     def decode(self, solutions: Solutions) -> tuple[Floats, Floats]:

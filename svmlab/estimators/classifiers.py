@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from svmlab.core.arrays import Floats, Indices, Rows
 from svmlab.core.errors import UserError
+from svmlab.core.expansion import class_pairs
 from svmlab.core.formulations import Classification, Formulation, NuClassification
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
@@ -142,12 +143,16 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
             held, fits = np.flatnonzero(folds == fold), whole
             if fold >= 0:
                 kept = weights * (folds != fold)
-                task = Task.of_classes(self._formulation(), rows, targets.y, kept, n_classes)
+                formulation = self._fold_formulation(np.bincount(targets.y, kept))
+                task = Task.of_classes(formulation, rows, targets.y, kept, n_classes)
                 fits = task.solve(gram, self._solver(), whole.Cs)
             values[:, held] = np.hstack(list(fits.decisions(gram, held)))
         self._calibration = Calibration.fit(values, targets.y, weights, n_classes)
         # LIBSVM's signs: 1 / (1 + exp(A f + B)) for the first class, whose f is minus ours.
         self.probA_, self.probB_ = -self._calibration.slopes, self._calibration.shifts
+
+    def _fold_formulation(self, sizes: Floats) -> Formulation:
+        return self._formulation()
 
 
 class SVC(BaseClassifier):
@@ -224,29 +229,34 @@ class NuSVC(BaseClassifier):
     def _formulation(self) -> Formulation:
         return NuClassification(self.nu)
 
+    def _fold_formulation(self, sizes: Floats) -> Formulation:
+        """A nu near its limit may be just over that of a fold's slightly different classes."""
+        limit = _nu_limits(sizes[sizes > 0]).min()
+        return NuClassification(limit if limit < self.nu < 1.5 * limit else self.nu)
+
     def _pose(self, rows: Indices, targets: Targets) -> Task:
-        """Refuse a nu that the classes' sizes rule out, and warn of one that only some pairs do."""
+        """Refuse a nu that the classes' sizes rule out. Warn where only class weights, or a few
+        pairs among many, stand in its way."""
         task = super()._pose(rows, targets)
         sizes = np.bincount(targets.y, targets.weights)
         weighted = sizes * self._class_weights(targets)
-        sizes, weighted = sizes[weighted > 0], weighted[weighted > 0]
-        every_pair = _nu_limit(weighted)
-        # Against the average class, so that one large class does not decide for all the pairs.
-        most = max(every_pair, _nu_limit(sizes), sizes.min() / sizes.mean())
-        if self.nu > most * (1 + 1e-12):
+        limits, nu = _nu_limits(weighted[weighted > 0]), self.nu * (1 - 1e-12)
+        if nu > max(limits.mean(), _nu_limits(sizes[weighted > 0]).mean()):
             raise UserError(
                 "The specified nu is infeasible: with these class sizes it can be at most "
-                f"{every_pair:.6g}, not {self.nu:g}."
+                f"{limits.min():.6g}, not {self.nu:g}."
             )
-        if self.nu > every_pair * (1 + 1e-12):
+        if nu > limits.min():
             warnings.warn(
-                f"nu={self.nu:g} is more than some pairs of classes allow, given their weights. "
-                f"Each of those uses its own limit, the least being {every_pair:.6g}.",
+                f"nu={self.nu:g} is infeasible for {(nu > limits).sum()} of {len(limits)} pairs of "
+                "classes, given their weights, and those are fitted as SVC(C=1) would fit them. "
+                f"A nu of at most {limits.min():.6g} suits every pair.",
                 stacklevel=4,
             )
         return task
 
 
-def _nu_limit(sizes: Floats) -> float:
-    """The largest nu that is feasible for every pair of classes."""
-    return 2 * sizes.min() / (sizes.min() + sizes.max())
+def _nu_limits(sizes: Floats) -> Floats:
+    """The largest feasible nu for each pair of classes."""
+    first, second = (sizes[members] for members in class_pairs(len(sizes)))
+    return 2 * np.minimum(first, second) / (first + second)
