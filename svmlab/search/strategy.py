@@ -56,13 +56,22 @@ def untried(points: Sequence[Point], trials: Sequence[Trial]) -> list[Point]:
     return [point for point in points if point not in tried]
 
 
+def leaders(trials: Sequence[Trial]) -> list[Trial]:
+    """The trials that share the best score."""
+    losses = [
+        math.inf if math.isnan(trial.score) else -float(f"{trial.score:.{SCORE_DIGITS}g}")
+        for trial in trials
+    ]
+    least = min(losses)
+    return [trial for trial, loss in zip(trials, losses, strict=True) if loss == least]
+
+
 def winner(axes: Sequence[Axis], trials: Sequence[Trial]) -> Trial:
     """The best score. A tie goes to the simpler model, axis by axis: smaller C, larger sigma."""
     directions = {axis.name: -1 if axis.values[-1] < axis.values[0] else 1 for axis in axes}
 
     def rank(trial: Trial) -> tuple[float, ...]:
-        loss = math.inf if math.isnan(trial.score) else -float(f"{trial.score:.{SCORE_DIGITS}g}")
         names = [name for name in directions | trial.params if name in trial.params]
-        return (loss, *(directions.get(name, 1) * trial.params[name] for name in names))
+        return tuple(directions.get(name, 1) * trial.params[name] for name in names)
 
-    return min(trials, key=rank)
+    return min(leaders(trials), key=rank)

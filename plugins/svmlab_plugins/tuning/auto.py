@@ -6,7 +6,7 @@ from typing import final
 
 from svmlab.core.axis import Axis
 from svmlab.registry import register
-from svmlab.search.strategy import Point, TuningStrategy, grid, untried, winner
+from svmlab.search.strategy import Point, TuningStrategy, grid, leaders, untried, winner
 from svmlab.search.trial import Trial
 
 # An axis with no finite limit still ends.
@@ -17,14 +17,20 @@ MOST_STEPS_PAST_AN_END = 12
 @final
 @dataclass(frozen=True)
 class Auto(TuningStrategy):
-    """A grid over ranges taken from the data, widened for as long as the winner is on an edge."""
+    """A grid over ranges taken from the data, widened while the best score is only on its edge."""
 
     def propose(self, axes: Sequence[Axis], trials: Sequence[Trial]) -> list[Point]:
         if not trials:
             return grid({axis.name: axis.values for axis in axes})
-        best = winner(axes, trials).params
-        around = grid({axis.name: _neighbours(axis, best[axis.name]) for axis in axes})
-        return untried(around, trials)
+
+        def unexplored(trial: Trial) -> list[Point]:
+            around = {axis.name: _neighbours(axis, trial.params[axis.name]) for axis in axes}
+            return untried(grid(around), trials)
+
+        # An edge that only ties the interior is a plateau, which leads to degenerate models.
+        if all(map(unexplored, leaders(trials))):
+            return unexplored(winner(axes, trials))
+        return []
 
 
 def _neighbours(axis: Axis, value: float) -> list[float]:
