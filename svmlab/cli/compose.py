@@ -63,9 +63,9 @@ def _offer_options(chosen: dict[str, str]) -> None:
             store.store(name, {"name": name}, group)
         if group in chosen and chosen[group] not in {*files, *bare}:
             raise unknown(group, chosen[group], sorted({*files, *bare}))
-    if name := chosen.get("experiment"):
-        experiment = _load_experiment(yaml_options("experiment")[name], chosen)
-        store.store(name, experiment, "experiment", package="_global_")
+    if "experiment" in chosen:
+        path = yaml_options("experiment")[chosen["experiment"]]
+        store.store(path.stem, _load_experiment(path, chosen), "experiment", package="_global_")
 
 
 def _load_experiment(path: Path, chosen: dict[str, str]) -> dict[Any, Any]:

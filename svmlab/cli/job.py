@@ -14,6 +14,7 @@ from svmlab.cli.schema import build
 from svmlab.core.errors import UserError, unknown
 from svmlab.core.resources import available_cores, default_memory
 from svmlab.data.preprocess import Preprocess
+from svmlab.data.text import user_path
 from svmlab.registry import lookup
 from svmlab.study.model import Engine
 from svmlab.study.plan import Evaluation, Plan
@@ -92,7 +93,7 @@ def make_job(config: Mapping[str, Any]) -> Job:
     )
     resolved = {group: _resolved(group, part, pinned) for group, part in parts.items()}
     resolved["tracking"]["uri"] = redact(resolved["tracking"]["uri"])
-    output = Path(settings.output).expanduser() if settings.output else None
+    output = user_path(settings.output) if settings.output else None
     return Job(plan, parts["tracking"], output, resolved | _plain(settings))
 
 
@@ -110,7 +111,9 @@ def _refuse_strays(loose: Mapping[str, Any], config: Mapping[str, Any]) -> None:
     """Name the section that a key belongs in, as in model.C for C, or else the nearest key."""
     own = [field.name for field in fields(RunSettings)]
     for key in (key for key in loose if key not in own):
-        classes = SECTIONS | {g: lookup(c, config[g]["name"]) for g, c in CONTRACTS.items()}
+        classes: dict[str, Any] = SECTIONS | {
+            g: lookup(c, config[g]["name"]) for g, c in CONTRACTS.items()
+        }
         for group, cls in classes.items():
             if key in [field.name for field in fields(cls)]:
                 raise UserError(f"Unknown key {key!r}. Did you mean '{group}.{key}'?")

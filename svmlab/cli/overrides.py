@@ -11,6 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from svmlab.core.errors import UserError
+from svmlab.data.text import user_path
 
 KEY = re.compile(r"\+{0,2}([A-Za-z_]\w*(?:\.\w+)*)")
 # Paths and column names are taken as typed: Hydra would split, reject or interpolate them.
@@ -78,7 +79,7 @@ def _choices(word: str, multirun: bool) -> list[Override]:
 
 def _is_one_value(text: str) -> bool:
     with suppress(OSError):  # A long list of paths is too long to be one.
-        return _unquoted(text) != text or Path(text).expanduser().exists()
+        return _unquoted(text) != text or user_path(text).exists()
     return False
 
 

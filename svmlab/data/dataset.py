@@ -53,11 +53,15 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """A loaded data set. With no `task`, the model or else the labels decide it."""
+    """A loaded data set. With no `task`, the model or else the labels decide it.
+
+    Each of `keys` has a value for every training row, and no split parts rows that share one.
+    """
 
     train: Rows
     test: Rows | None = None
     task: Task | None = None
+    keys: tuple[NDArray[Any], ...] = ()
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 

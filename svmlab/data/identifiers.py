@@ -8,11 +8,13 @@ from pandas.api.types import is_numeric_dtype
 
 from svmlab.data.dataset import are_whole
 
-ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_])|[a-z](?:Id|ID)$")
+# Both are matched against a name's lower-case words, so that `paid` and `arrow` are safe.
+ID_NAME = re.compile(r"\b(?:user|customer|client|patient|subject|sample|order|row|uu|gu)?id$|^id\b")
 SERIAL_NAME = re.compile(
-    r"(?i)^(?:column 1|unnamed: 0|#)$|(?:id|[\W_]no\.?|^no\.?|nr|num|number|code|key|index|row|"
-    r"record|serial|account)$"
+    r"^(?:column 1|unnamed 0|)$|\b(?:no|nr|num|number|code|key|index|row|record|serial|account)$"
 )
+WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+BY_NAME, RECORD_NUMBER = "an id, by its name", "a record number"
 FEWEST_ROWS_JUDGED = 8
 MANY_VALUES = 20
 LEAST_SERIAL_NUMBER = 10_000
@@ -22,8 +24,9 @@ def identifies_rows(name: str, column: pd.Series, is_first: bool) -> str | None:
     """Why the column is not a feature, or None if it is one."""
     values = column.dropna()
     n_rows, n_distinct = len(values), values.nunique()
-    if ID_NAME.search(name) and n_distinct > min(MANY_VALUES, n_rows / 2):
-        return "an id, by its name"
+    words = WORD_BREAK.sub(" ", name).strip().lower()
+    if ID_NAME.search(words) and n_distinct > min(MANY_VALUES, n_rows / 2):
+        return BY_NAME
     if n_rows < FEWEST_ROWS_JUDGED:
         return None
     if not is_numeric_dtype(values):
@@ -36,6 +39,6 @@ def identifies_rows(name: str, column: pd.Series, is_first: bool) -> str | None:
     rises = values.is_monotonic_increasing and n_distinct == n_rows
     # A first column with no name is called `column 1`, and may as well be a measurement.
     looks_serial = name != "column 1" or values.median() >= LEAST_SERIAL_NUMBER
-    if (is_first and rises) or (SERIAL_NAME.search(name) and looks_serial):
-        return "a record number"
+    if (is_first and rises) or (SERIAL_NAME.search(words) and looks_serial):
+        return RECORD_NUMBER
     return None

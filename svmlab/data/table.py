@@ -9,7 +9,7 @@ from svmlab.core.errors import UserError
 from svmlab.data.cells import GAPS, look_numeric, mostly_numeric, present, to_numbers
 from svmlab.data.dataset import Data, Rows
 from svmlab.data.delimited import Grid, read_grid
-from svmlab.data.identifiers import identifies_rows
+from svmlab.data.identifiers import BY_NAME, RECORD_NUMBER, identifies_rows
 from svmlab.data.spellings import merge_spellings
 
 NO_TARGET = "none"
@@ -29,11 +29,12 @@ class TableOptions:
 
 @dataclass(frozen=True)
 class Schema:
-    """Which columns are used, and which of them hold numbers."""
+    """Which columns are used, and which of them hold numbers. `ids` repeat, as subjects do."""
 
     features: tuple[str, ...]
     target: str | None
     numeric: frozenset[str]
+    ids: tuple[str, ...]
 
     @property
     def columns(self) -> list[str]:
@@ -58,7 +59,12 @@ def read_tables(files: list[tuple[Path, str]], options: TableOptions) -> Data:
             warnings.append(change)
     parts = [_rows(table, schema) for table in tables]
     test = parts[1] if len(parts) > 1 else None
-    return Data(parts[0], test, notes=(grid.describe(), *notes), warnings=tuple(warnings))
+    keys = tuple(
+        present(grid.cells[name]).reindex(tables[0].index).to_numpy() for name in schema.ids
+    )
+    return Data(
+        parts[0], test, keys=keys, notes=(grid.describe(), *notes), warnings=tuple(warnings)
+    )
 
 
 def _infer_schema(grid: Grid, options: TableOptions) -> tuple[Schema, list[str]]:
@@ -72,7 +78,7 @@ def _infer_schema(grid: Grid, options: TableOptions) -> tuple[Schema, list[str]]
     numeric = {n for n in used if n not in categorical and mostly_numeric(grid.cells[n])}
     candidates = [name for name in used if name != target]
 
-    features = []
+    features, ids = [], []
     for name in candidates:
         cells = present(grid.cells[name])
         values = to_numbers(cells, grid.decimal_comma) if name in numeric else cells
@@ -83,6 +89,8 @@ def _infer_schema(grid: Grid, options: TableOptions) -> tuple[Schema, list[str]]
             notes.append(f"left out {name!r}: it is empty")
         elif reason := identifies_rows(name, values, is_first=name == names[0]):
             notes.append(f"left out {name!r}: {reason} (dataset.keep)")
+            if reason in (BY_NAME, RECORD_NUMBER) and not cells.is_unique:
+                ids.append(name)
         else:
             features.append(name)
     if not features:
@@ -92,7 +100,7 @@ def _infer_schema(grid: Grid, options: TableOptions) -> tuple[Schema, list[str]]
         notes.append(f"categories, one-hot: {', '.join(categories[:MOST_NAMES_SHOWN])}{more}")
     if n_gaps := int(grid.cells[features].isin(GAPS).to_numpy().sum()):
         notes.append(f"{n_gaps} gap(s), filled from the training rows")
-    return Schema(tuple(features), target, frozenset(numeric)), notes
+    return Schema(tuple(features), target, frozenset(numeric), tuple(ids)), notes
 
 
 def _choose_target(

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import unicodedata
 import zlib
 from collections.abc import Callable
@@ -18,7 +19,19 @@ OPENERS: dict[str, Callable[..., IO[str] | gzip.GzipFile]] = {
 }
 
 
+def user_path(text: str) -> Path:
+    """Path.expanduser would raise on a name such as ~draft.csv."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def require_file(path: Path) -> None:
+    try:
+        _require_file(path)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _require_file(path: Path) -> None:
     if path.is_dir():
         raise UserError(f"{path} is a folder. Name a file in it.")
     if path.exists():

@@ -1,10 +1,11 @@
-"""Rows that repeat one another. A copy on each side of a split would flatter the score."""
+"""Copies of a row, or rows of one subject. On both sides of a split, they flatter the score."""
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from svmlab.data.dataset import Features, Indices
+from svmlab.data.dataset import Data, Features, Indices
 
 # With fewer possible rows than this for each real one, equal rows are separate observations.
 FEW_COMBINATIONS_PER_ROW = 10
@@ -31,8 +32,13 @@ def fingerprints(features: Features) -> np.ndarray:
     return np.diff(running[features.indptr])
 
 
-def copy_groups(features: Features) -> Indices:
-    """A group for each row. A split never parts a group."""
-    if repeats_are_expected(features):
-        return np.arange(features.shape[0])
-    return pd.factorize(fingerprints(features))[0]
+def split_groups(data: Data) -> Indices:
+    """A group for each training row, joining copies and rows that share a key."""
+    features, n_rows = data.train.features, len(data.train)
+    keys = [*data.keys, *([] if repeats_are_expected(features) else [fingerprints(features)])]
+    rows = np.arange(n_rows)
+    links = sparse.coo_array((n_rows, n_rows))
+    for key in keys:
+        first = pd.Series(rows).groupby(key).transform("first").fillna(pd.Series(rows))
+        links += sparse.coo_array((np.ones(n_rows), (rows, first.astype(int))), shape=links.shape)
+    return connected_components(links, directed=False)[1]

@@ -7,7 +7,6 @@ from typing import Any, Literal
 from sklearn.metrics import get_scorer_names
 
 from svmlab.core.errors import UserError, unknown
-from svmlab.core.kernel import Kernel
 from svmlab.data.dataset import Dataset
 from svmlab.data.preprocess import Preprocess
 from svmlab.search.strategy import TuningStrategy
@@ -69,7 +68,7 @@ class Plan:
                 f"{sweep}, which neither model={self.model.name} nor kernel={kernel.name} has. "
                 f"Change one of those, or use tuning=auto. {unknown('setting', name, settings)}"
             )
-        owner: Model | Kernel = self.model if name in _settings(self.model) else kernel
+        owner: Any = self.model if name in _settings(self.model) else kernel
         if name in self.pinned:
             raise UserError(f"{sweep}, but {owner.kind}.{name} pins it. Remove one of the two.")
         if not self.uses(name):

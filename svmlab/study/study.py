@@ -13,7 +13,7 @@ from sklearn.metrics import get_scorer
 
 from svmlab.core.errors import UserError
 from svmlab.data.dataset import Data, Indices, Rows
-from svmlab.study.duplicates import copy_groups
+from svmlab.study.duplicates import split_groups
 from svmlab.study.holdouts import Holdouts, choose_holdouts
 from svmlab.study.plan import Plan
 from svmlab.study.result import RunResult, finite_metrics
@@ -42,7 +42,7 @@ class Study:
         data = plan.dataset.load(plan.seed)
         target = find_target(data, plan.model)
         plan = replace(plan, model=plan.model.for_task(target.task))
-        groups = copy_groups(data.train.features)
+        groups = split_groups(data)
         return cls(plan, data, target, groups, choose_holdouts(plan, data, target, groups))
 
     def conduct(self, on_stage: OnStage) -> RunResult:
@@ -141,7 +141,7 @@ class Study:
         yield f"{n_rows:,} rows, {n_columns:,} features; {self.target.describe()}{guessed}"
         yield from self.data.notes
         if n_copies := n_rows - len(np.unique(self.groups)):
-            yield f"{n_copies:,} row(s) repeat another, and stay with it in every split"
+            yield f"{n_copies:,} row(s) repeat another's values or id, and stay with it in splits"
         if (search := final.search).trials:
             size = f"{len(search.trials)} point(s), {search.n_folds} folds"
             yield f"tuned for {search.metric}: {size}"

@@ -12,8 +12,6 @@ from svmlab.study.tuning import Search
 
 Heard: TypeAlias = list[warnings.WarningMessage]
 
-FINISHED = {"optimal", "stationary", "separated"}
-
 
 @contextmanager
 def listening() -> Iterator[Heard]:
@@ -35,12 +33,12 @@ def troubles(heard: Heard, search: Search, outer_estimators: Sequence[Any]) -> l
     found += search.warnings
     if n_failed := sum(math.isnan(trial.score) for trial in search.trials):
         found.append(f"{n_failed} of {len(search.trials)} points tried have no score.")
-    stop_reasons = {
+    stop_reasons: dict[str, list[Any]] = {
         "fits in the search": [reason for trial in search.trials for reason in trial.stop_reasons],
         "outer fits": [getattr(estimator, "stop_reason_", None) for estimator in outer_estimators],
     }
     for fits, reasons in stop_reasons.items():
-        if short := [str(reason) for reason in reasons if reason and reason not in FINISHED]:
+        if short := [str(reason) for reason in reasons if reason and not reason.finished]:
             kinds = ", ".join(sorted(set(short)))
             found.append(f"{len(short)} of {len(reasons)} {fits} stopped short: {kinds}.")
     return list(dict.fromkeys(found))

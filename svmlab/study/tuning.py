@@ -100,7 +100,12 @@ class Tuner:
             points.extend(batch)
             return [self._estimator_params(point) for point in batch]
 
-        return by_plain_names(self._sweep(propose, metric, on_progress).trials_)
+        try:
+            return by_plain_names(self._sweep(propose, metric, on_progress).trials_)
+        except ValueError:
+            # When every fit fails, the sweep lists tracebacks. One fit gives the bare cause.
+            self.fit(points[0])
+            raise
 
     def _cross_validate(self, point: Point, scorers: list[str]) -> dict[str, float]:
         cell = {name: [value] for name, value in self._estimator_params(point).items()}

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from svmlab.core.errors import UserError
+from svmlab.data.text import user_path
 
 DEFAULT_URI = "sqlite:///mlflow.db"
 SQLITE = "sqlite:///"
@@ -45,7 +46,7 @@ class Tracking:
         """The SQLite file, if the store is one."""
         if not self.uri.startswith(SQLITE):
             return None
-        return Path(self.uri.removeprefix(SQLITE)).expanduser().absolute()
+        return user_path(self.uri.removeprefix(SQLITE)).absolute()
 
     @property
     def is_server(self) -> bool:

@@ -8,7 +8,7 @@ from svmlab.core.errors import UserError
 from svmlab.data.dataset import Data, Dataset, Task
 from svmlab.data.libsvm import is_libsvm, read_libsvm
 from svmlab.data.table import TableOptions, read_tables
-from svmlab.data.text import read_text, require_file
+from svmlab.data.text import read_text, require_file, user_path
 from svmlab.registry import register
 
 
@@ -42,7 +42,7 @@ class File(Dataset, TableOptions):
     def _paths(self) -> list[Path]:
         if not self.path:
             raise UserError("dataset=file needs dataset.path=FILE.")
-        return [Path(path).expanduser() for path in (self.path, self.test_path) if path]
+        return [user_path(path) for path in (self.path, self.test_path) if path]
 
     def _refuse_table_options(self) -> None:
         for option, default in vars(TableOptions()).items():

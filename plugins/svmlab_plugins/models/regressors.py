@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, final
 
 from svmlab.core.axis import Axis
+from svmlab.core.formulations import regression_unit
 from svmlab.data.dataset import Task
 from svmlab.estimators.regressors import SVR, NuSVR
 from svmlab.registry import register
@@ -22,8 +23,8 @@ def _spread(y: Targets) -> float:
 
 
 def _with_scaled_tol(engine: Engine, y: Targets) -> dict[str, Any]:
-    """The estimators take `tol` in the target's units, within the limits that these bounds undo."""
-    tol = engine.solver.tol * min(max(_spread(y), 1.0), 1e6)
+    """A run's `tol` is a share of the targets' spread, whatever their units."""
+    tol = engine.solver.tol * _spread(y) / regression_unit(_spread(y))
     return engine.estimator_params() | {"solver": replace(engine.solver, tol=tol)}
 
 
