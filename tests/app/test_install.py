@@ -1,0 +1,62 @@
+"""The package works outside the checkout, from a wheel and from a git URL."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+SOURCES = ["svmlab", "plugins", "conf", "experiments"]
+UV = [sys.executable, "-m", "uv"]
+
+
+def call(*words, **options):
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def install(requirement, target):
+    options = ["--no-deps", "--no-build-isolation", "--offline", "--no-cache", "--link-mode=copy"]
+    call(
+        *UV, "pip", "install", *options, "--python", sys.executable, "--target", target, requirement
+    )
+
+
+@pytest.mark.skipif(shutil.which("git") is None, reason="git is not installed")
+def test_an_installed_package_runs_the_main_job_and_the_experiments(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for name in SOURCES:
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, source)
+    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for step in (["init"], ["add", "."], ["commit", "--no-verify", "--no-gpg-sign", "-m", "All"]):
+        call(*git, *step)
+    call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=source)
+    [wheel] = source.glob("dist/*.whl")
+    environment = os.environ | {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(tmp_path / "numba")}
+
+    routes = {"wheel": wheel, "git": f"svmlab @ git+{source.as_uri()}"}
+    for route, requirement in routes.items():
+        # Numba keys its cache by path and time: keep both, so that the code is compiled once.
+        shutil.rmtree(site, ignore_errors=True)
+        install(requirement, site)
+        for path in site.rglob("*.py"):
+            os.utime(path, (1e9, 1e9))
+        where = "from svmlab.cli.options import CONF; import svmlab_plugins as p; print(CONF, p)"
+        assert call(sys.executable, "-c", where, env=environment).count(str(site)) == 2
+        call(sys.executable, "-m", "svmlab", f"output={route}", env=environment)
+        script = site / "bin" / "svmlab"
+        call(script, "-m", "experiment=xor,five_points", f"output={route}_lab", env=environment)
+
+        results = [Path(route, "result.json"), *sorted(Path().glob(f"{route}_lab/*/result.json"))]
+        main, xor, five_points = (json.loads(path.read_text())["metrics"] for path in results)
+        assert main["test_accuracy"] >= 0.95
+        assert xor["margin"] == pytest.approx(2**0.5)
+        assert five_points["bias"] == pytest.approx(9)
+    assert Path("mlflow.db").is_file()

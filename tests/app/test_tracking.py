@@ -1,0 +1,141 @@
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+
+import svmlab
+from svmlab.cli import runner
+from svmlab.tracking.settings import Tracking, redact
+from svmlab.tracking.store import open_store
+
+QUICK = "dataset=moons tuning=none evaluation=holdout"
+SECRET = "hunter2"
+
+
+def children(store, run_id):
+    query = f"tags.mlflow.parentRunId = '{run_id}'"
+    return store.client.search_runs([store.experiment_id], query)
+
+
+def test_mlflow_holds_what_the_folder_holds(run, store):
+    result = run("dataset=moons evaluation=holdout")
+    saved = json.loads((result.folder / "result.json").read_text())
+    logged = store.client.get_run(saved["run_id"])
+    assert logged.info.status == "FINISHED"
+    assert logged.data.metrics == pytest.approx(saved["metrics"])
+    assert {
+        name: str(value) for name, value in saved["params"].items()
+    }.items() <= logged.data.params.items()
+    assert logged.data.params["solver.tol"] == "0.001"
+    artifacts = {each.path for each in store.client.list_artifacts(result.run_id)}
+    assert artifacts == {path.name for path in result.folder.iterdir()}
+    assert children(store, result.run_id) == []
+
+
+def test_each_point_of_a_one_way_sweep_is_a_child_run(run, store):
+    result = run("dataset=moons evaluation=none tuning=sigma_sweep")
+    points = {float(each.data.params["sigma"]): each for each in children(store, result.run_id)}
+    assert len(points) == len(result.trials) == 21
+    for trial in result.trials:
+        sigma = trial.params["sigma"]
+        child = points[sigma]
+        assert child.info.status == "FINISHED"
+        assert child.data.metrics["cv_accuracy"] == trial.score
+        assert 10 ** child.data.metrics["log10_sigma"] == pytest.approx(sigma)
+        assert float(child.data.params["gamma"]) == pytest.approx(0.5 / sigma**2)
+
+
+def test_infinity_is_not_logged_as_a_huge_number(run, store):
+    logged = store.client.get_run(run("experiment=xor").run_id).data
+    assert logged.params["C"] == "inf"
+    assert max(logged.metrics.values()) < 100
+
+
+def test_ctrl_c_while_saving_leaves_no_run(command, store, monkeypatch):
+    def interrupt(table, path):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("svmlab.storage.run_folder.write_csv", interrupt)
+    assert command(f"{QUICK} tracking.experiment=interrupted")[0] == 130
+    experiment = store.client.get_experiment_by_name("interrupted")
+    assert store.client.search_runs([experiment.experiment_id]) == []
+    assert list(Path("outputs").iterdir()) == []
+
+
+@pytest.mark.parametrize("scheme", ["http", "postgresql"])
+def test_a_store_that_is_down_is_reported_first_and_without_its_password(
+    command, monkeypatch, scheme
+):
+    monkeypatch.setattr(runner.Study, "conduct", lambda *_: pytest.fail("the work began"))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        uri = f"{scheme}://me:{SECRET}@127.0.0.1:{closed.getsockname()[1]}/runs"
+        started = time.monotonic()
+        status, out, errors = command(f"tracking.uri={uri}")
+    assert time.monotonic() - started < 20
+    assert (status, "Cannot open" in errors, SECRET in out + errors) == (2, True, False)
+
+
+def test_redaction():
+    assert redact("see https://me:p@ss/w@host/x") == "see https://me:***@host/x"
+    assert redact("mysql://host/db?password=abc&x=1") == "mysql://host/db?password=***&x=1"
+    assert redact("http://127.0.0.1:5000") == "http://127.0.0.1:5000"
+
+
+def test_a_damaged_default_store_costs_no_work():
+    Path("mlflow.db").write_text("not a database" * 20)
+    with pytest.raises(svmlab.UserError, match="whole, in run"):
+        svmlab.run([*QUICK.split(), "output=run"])
+    assert json.loads(Path("run/result.json").read_text())["run_id"] is None
+
+
+def test_a_moved_store_keeps_its_artifacts(run):
+    old, new = Path("my 100% café?"), Path("elsewhere")
+    run_id = run(f"{QUICK} 'tracking.uri=sqlite:///{old}/mlflow.db'").run_id
+    shutil.move(old, new)
+    moved = open_store(Tracking(f"sqlite:///{new}/mlflow.db"))
+    assert "result.json" in {each.path for each in moved.client.list_artifacts(run_id)}
+
+
+def test_processes_can_create_one_store_at_once_and_send_no_telemetry():
+    script = """
+from svmlab.tracking.store import Tracking, open_store
+print(open_store(Tracking()).experiment_id)
+from mlflow.environment_variables import MLFLOW_DISABLE_TELEMETRY
+print(MLFLOW_DISABLE_TELEMETRY.get())
+"""
+    bare = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
+    words = [sys.executable, "-c", script]
+    started = [
+        subprocess.Popen(words, stdout=subprocess.PIPE, text=True, env=bare) for _ in range(3)
+    ]
+    assert [each.communicate(timeout=120)[0].split() for each in started] == [["1", "True"]] * 3
+
+
+def test_ui_serves_the_store_and_takes_runs(run, store):
+    words = [sys.executable, "-m", "svmlab", "ui", "port=0", f"tracking.uri={store.uri}"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as ui:
+        try:
+            link = ui.stdout.readline().strip()
+            address = link.partition("/#")[0]
+            assert address.startswith("http://127.0.0.1:")
+            assert link.endswith(f"/{store.experiment_id}/runs?workflowType=machine_learning")
+            with urlopen(address) as page:
+                assert b"MLflow" in page.read()
+            result = run(f"{QUICK} tracking.uri={address.replace('//', f'//me:{SECRET}@')}")
+        finally:
+            ui.send_signal(signal.SIGTERM)
+    assert ui.returncode == 0
+    logged = store.client.get_run(result.run_id)
+    assert logged.info.status == "FINISHED"
+    assert SECRET not in str(logged) + "".join(p.read_text() for p in result.folder.iterdir())
+    with pytest.raises(OSError, match="refused"):
+        urlopen(address)
