@@ -1,0 +1,46 @@
+"""One linear fit, against LIBLINEAR with the hinge loss, a bias and its default tolerance."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from benchmarks.answers import judge, no_worse_objective
+from benchmarks.contenders import WARM_UP_ROWS, estimator, library, stored
+from benchmarks.datasets import Sample, read
+from benchmarks.options import Options
+from benchmarks.rows import Race, Table
+from benchmarks.timing import Watch, race
+
+LINEAR = Table("One linear fit, C = 1", 2, 1)
+C = 1.0
+
+
+def primal_objective(sample: Sample, w: Any, bias: float) -> float:
+    """|w|^2 / 2 + C sum(hinge), where the greater label is the positive class."""
+    w = np.ravel(w.toarray() if sparse.issparse(w) else w)
+    margins = np.where(sample.y == sample.y.max(), 1, -1) * (sample.X @ w + bias)
+    return float(w @ w / 2 + C * np.maximum(0, 1 - margins).sum())
+
+
+def _fit(sample: Sample, watch: Watch, who: str, options: Options) -> None:
+    objective = partial(primal_objective, sample)
+    if who == "liblinear":
+        problem = library(who).problem(sample.y, sample.X, bias=1)
+        train = partial(library(who).train, problem, f"-q -s 3 -B 1 -c {C}")
+        watch("fit", train, lambda m: objective(*m.get_decfun(np.argmax(m.get_labels()).item())))
+        return
+    model = estimator(who, options.threads, kernel="linear", C=C, cache_size=2000)
+    few, rows = stored(who, sample.draw(WARM_UP_ROWS)), stored(who, sample)
+    model.fit(few.X, few.y)
+    watch("fit", partial(model.fit, rows.X, rows.y), lambda m: objective(m.coef_, m.intercept_[0]))
+
+
+def linear(options: Options) -> Iterator[Race]:
+    for name in options.chosen(["a9a", "w8a", "ijcnn1", "reuters"]):
+        whole = read(name, options)
+        task = partial(_fit, whole.draw(options.rows(len(whole.y))))
+        timings = race(task, ["fit"], ["liblinear"], options)["fit"]
+        yield Race(LINEAR, name, timings, judge(no_worse_objective, timings))
