@@ -15,7 +15,7 @@ from svmlab.core.errors import UserError, unknown
 from svmlab.core.resources import available_cores, default_memory
 from svmlab.data.preprocess import Preprocess
 from svmlab.data.text import user_path
-from svmlab.registry import lookup
+from svmlab.registry import lookup, registered
 from svmlab.study.model import Engine
 from svmlab.study.plan import Evaluation, Plan
 from svmlab.tracking.settings import Tracking, redact
@@ -104,18 +104,30 @@ def _build_section(group: str, section: Any) -> Any:
         return build(SECTIONS[group], section, f"{group}.")
     values = dict(section)
     name = str(values.pop("name", None))
-    return build(lookup(CONTRACTS[group], name), values, f"{group}.", f"{group}={name}")
+    plugin = lookup(CONTRACTS[group], name)
+    for key in values.keys() - _keys(plugin):
+        if owners := [
+            n for n, other in registered(CONTRACTS[group]).items() if key in _keys(other)
+        ]:
+            raise UserError(
+                f"{group}={name} has no {group}.{key}. Use {group}={' or '.join(owners)}."
+            )
+    return build(plugin, values, f"{group}.", f"{group}={name}")
+
+
+def _keys(cls: Any) -> list[str]:
+    return [field.name for field in fields(cls)]
 
 
 def _refuse_strays(loose: Mapping[str, Any], config: Mapping[str, Any]) -> None:
     """Name the section that a key belongs in, as in model.C for C, or else the nearest key."""
-    own = [field.name for field in fields(RunSettings)]
+    own = _keys(RunSettings)
     for key in (key for key in loose if key not in own):
         classes: dict[str, Any] = SECTIONS | {
             g: lookup(c, config[g]["name"]) for g, c in CONTRACTS.items()
         }
         for group, cls in classes.items():
-            if key in [field.name for field in fields(cls)]:
+            if key in _keys(cls):
                 raise UserError(f"Unknown key {key!r}. Did you mean '{group}.{key}'?")
         raise unknown("key", key, [*classes, "experiment", *own])
 

@@ -1,5 +1,7 @@
 """The entry point. It has its own few flags, as Hydra's parser fails on Python 3.14."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -9,6 +11,7 @@ from svmlab.core.errors import UserError, unknown
 from svmlab.tracking.settings import redact
 
 FLAGS = ("-m", "--multirun", "-h", "--help", "--version")
+YOUNG_OBJECTS_PER_COLLECTION = 100_000
 USER_ERROR, INTERRUPTED = 2, 130
 
 HELP = """\
@@ -37,6 +40,11 @@ A value given to a setting of the model or the kernel pins it, and tuning search
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    if argv is None:
+        # The process is ours. The libraries' many objects all live to its end, so tracing them
+        # as they load, and again at exit, would cost a small run much of its time.
+        gc.set_threshold(YOUNG_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except UserError as error:

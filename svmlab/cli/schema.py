@@ -44,6 +44,7 @@ def _convert(key: str, value: Any, hint: Any) -> Any:
         if choices:
             raise unknown(key, value, choices) from None
         problem = error.errors()[0]["msg"].partition(",")[0].removeprefix("Input ")
+        problem = problem.replace("a valid tuple", "a list, such as [1,2]")
         raise UserError(f"{key}={value} is refused: it {problem}.") from None
     if isinstance(converted, float) and math.isnan(converted):
         raise UserError(f"{key} must be a number, not nan.")

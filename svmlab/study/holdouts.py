@@ -59,12 +59,13 @@ def choose_holdouts(plan: Plan, data: Data, target: Target, groups: Indices) -> 
 
 def _overlap(train: Rows, test: Rows) -> tuple[str, ...]:
     """A test file is never altered, so say where it repeats the training file."""
-    seen = np.isin(fingerprints(test.features), fingerprints(train.features))
-    if not seen.any() or repeats_are_expected(train.features):
-        return ()
-    if seen.all():
+    trained, tested = fingerprints(train.features), fingerprints(test.features)
+    if np.array_equal(trained, tested):
         raise UserError(
-            "Every test row is also a training row, so its score would mean nothing. "
+            "The test file has the same rows as the training file, so a score would mean nothing. "
             "Leave out dataset.test_path, and svmlab will hold rows out itself."
         )
-    return (f"{seen.sum():,} of {len(test):,} test rows are also training rows.",)
+    seen = np.isin(tested, trained).sum()
+    if not seen or repeats_are_expected(train.features):
+        return ()
+    return (f"{seen:,} of {len(test):,} test rows are also training rows, which flatters test_*.",)

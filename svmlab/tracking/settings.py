@@ -10,7 +10,9 @@ from svmlab.data.text import user_path
 
 DEFAULT_URI = "sqlite:///mlflow.db"
 SQLITE = "sqlite:///"
-STORE_URI = re.compile(r"sqlite:///.|(?:https?|postgresql|mysql|mssql)(?:\+\w+)?://.|databricks")
+STORE_URI = re.compile(
+    r"sqlite:///(?!:memory:).|(?:https?|postgresql|mysql|mssql)(?:\+\w+)?://.|databricks"
+)
 PASSWORD = re.compile(r"(?P<before>://[^/:\s]*:)\S+(?=@)|(?P<key>(?i:password|pwd|token)=)[^&;\s]+")
 
 # Without these, MLflow reports usage to its makers, and waits minutes for a server that is down.

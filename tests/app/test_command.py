@@ -24,6 +24,7 @@ TABLE = "x,z,y\n" + "".join(f"{n % 7 + 9 * (n % 2)}.5,{n / 8},{'ab'[n % 2]}\n" f
         ("kernel=rfb", "Did you mean 'rbf'"),
         ("experiment=xorr", "Did you mean 'xor'"),
         ("kernel.sigm=1", "Did you mean 'kernel.sigma'"),
+        ("kernel.degree=2", "Use kernel=polynomial"),
         ("kernal=rbf", "Did you mean 'kernel'"),
         ("C=1", "Did you mean 'model.C'"),
         ("+typo=1", "Unknown key 'typo'"),

@@ -91,8 +91,8 @@ def test_a_test_file_that_repeats_the_training_file_is_noticed(run):
     noise(40).to_csv("train.csv", index=False)
     pd.concat([noise(40)[:3], noise(7, seed=1)]).to_csv("test.csv", index=False)
     line = "tuning=none dataset.path=train.csv dataset.test_path="
-    assert run(line + "test.csv").warnings == ["3 of 10 test rows are also training rows."]
-    with pytest.raises(UserError, match="Every test row"):
+    assert run(line + "test.csv").warnings[0].startswith("3 of 10 test rows are also training")
+    with pytest.raises(UserError, match="same rows"):
         run(line + "train.csv")
 
 
