@@ -13,11 +13,6 @@ Rows: TypeAlias = Any
 
 EPSILON = float(np.finfo(np.float64).eps)
 
-# A tile stays in cache between the matrix product and the kernel's function. Its shape never
-# depends on the number of threads, so neither does any result.
-TILE_ROWS = 256
-TILE_COLUMNS = 1024
-
 
 def tiles(length: int, most: int) -> list[slice]:
     """Cover range(length) with equal slices of at most `most`."""

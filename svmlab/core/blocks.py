@@ -2,11 +2,21 @@
 
 import numpy as np
 
-from svmlab.core.arrays import TILE_COLUMNS, TILE_ROWS, Floats, tiles
+from svmlab.core.arrays import Floats, tiles
 from svmlab.core.errors import UserError
 from svmlab.core.kernel import Kernel
 from svmlab.core.points import Points
 from svmlab.core.workers import checkpoint, parallel_map
+
+# A tile stays in cache between the matrix product and the kernel's function. Its shape never
+# depends on the number of threads, so neither does any result.
+TILE_BYTES = 2**19
+
+
+def tile_shape(right: Points) -> tuple[int, int]:
+    """The most rows and columns in a tile against these points."""
+    width = min(right.tile_width, max(len(right), 1))
+    return max(32, TILE_BYTES // (width * right.dtype.itemsize)), width
 
 
 def kernel_tile(kernel: Kernel, left: Points, right: Points, columns: slice) -> Floats:
@@ -16,33 +26,35 @@ def kernel_tile(kernel: Kernel, left: Points, right: Points, columns: slice) -> 
     return tile
 
 
-def kernel_matrix(kernel: Kernel, left: Points, right: Points) -> Floats:
-    """K(left, right), whole."""
-    out = np.empty((len(left), len(right)))
+def kernel_matrix(kernel: Kernel, left: Points, right: Points, out: Floats | None = None) -> Floats:
+    """K(left, right), whole, in a float64 array."""
+    out = np.empty((len(left), len(right))) if out is None else out
+    height, width = tile_shape(right)
+    strips = [(rows, left.take(rows)) for rows in tiles(len(left), height)]
 
-    def fill(rows: slice) -> None:
-        kernel.write(left.take(rows).base(right, slice(None)), out[rows])
+    def fill(place: tuple[slice, Points, slice]) -> None:
+        rows, points, columns = place
+        out[rows, columns] = kernel_tile(kernel, points, right, columns)
 
-    parallel_map(fill, strips(len(left), len(right)))
+    parallel_map(fill, [(*strip, part) for strip in strips for part in tiles(len(right), width)])
     return out
-
-
-def strips(n_rows: int, n_columns: int) -> list[slice]:
-    """Runs of whole rows that are each about a tile, but tall enough for a matrix product."""
-    return tiles(n_rows, max(TILE_ROWS // 4, TILE_ROWS * TILE_COLUMNS // 4 // max(n_columns, 1)))
 
 
 def kernel_product(kernel: Kernel, left: Points, right: Points, coefficients: Floats) -> Floats:
     """K(left, right) @ coefficients, without holding K."""
+    if kernel.is_dot_product:
+        return left.dot(right.combination(coefficients))
     out = np.zeros((len(left), *coefficients.shape[1:]))
+    coefficients = coefficients.astype(right.dtype, copy=False)
+    height, width = tile_shape(right)
 
     def add(rows: slice) -> None:
         part = left.take(rows)
-        for columns in tiles(len(right), TILE_COLUMNS // 2):
+        for columns in tiles(len(right), width):
             checkpoint()
             out[rows] += kernel_tile(kernel, part, right, columns) @ coefficients[columns]
 
-    parallel_map(add, tiles(len(left), TILE_ROWS))
+    parallel_map(add, tiles(len(left), height))
     return out
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,10 +11,13 @@ from svmlab.core.arrays import Floats, Indices, Rows, tiles
 from svmlab.core.blocks import kernel_product
 from svmlab.core.kernel import Kernel
 from svmlab.core.points import Points
+from svmlab.core.precision import sample_kernel
 
 # With more coefficients than this, a product for each class beats one that multiplies zeros.
 ONE_PRODUCT = 20_000
 CHUNK_VALUES = 2**22
+# Below this many kernel values, float32 would not repay the check of its error.
+FLOAT32_ENTRIES = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +90,12 @@ class Expansion:
     edges: Indices
     biases: Floats
 
-    def decisions(self, X: Rows) -> Iterator[Floats]:
+    def decisions(self, X: Rows, signs_only: bool = False) -> Iterator[Floats]:
         """Decision values, a chunk of rows at a time, an output to a line."""
         for rows in chunks(X.shape[0], len(self.biases) + self.support.width):
-            yield self._decide(self.support.place(X[rows]))
+            points = self.support.place(X if rows == slice(0, X.shape[0]) else X[rows])
+            quick = signs_only and len(points) * len(self.support) > FLOAT32_ENTRIES
+            yield self._decide_signs(points) if quick else self._decide(points, self._group_points)
 
     def intercepts(self) -> Floats:
         """The biases that go with the user's own coordinates."""
@@ -103,7 +108,7 @@ class Expansion:
     def weights(self) -> Floats:
         """w for each output, where the kernel is the dot product."""
         sums = [
-            points.combination(terms.coefficients.T).T  # type: ignore[attr-defined]
+            points.combination(terms.coefficients)
             for points, terms in zip(self._group_points, self._groups, strict=True)
         ]
         return add_up(self._groups, np.zeros(len(self.biases)), len(sums[0]), sums.__getitem__)
@@ -114,10 +119,22 @@ class Expansion:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return type(self), (self.kernel, self.support, self.table, self.edges, self.biases)
 
-    def _decide(self, points: Points) -> Floats:
+    def _decide_signs(self, points: Points) -> Floats:
+        """Values in float32, and again in float64 for rows where its error could change a sign."""
+        errors = [sample_kernel(self.kernel, some).entry_error for some in (points, self.support)]
+        if not all(errors):
+            return self._decide(points, self._group_points)
+        values = self._decide(points.single(), [group.single() for group in self._group_points])
+        sizes = [np.abs(terms.coefficients).sum(axis=0, keepdims=True) for terms in self._groups]
+        masses = add_up(self._groups, np.zeros(len(values)), 1, sizes.__getitem__)
+        unsure = np.flatnonzero((np.abs(values) <= max(errors) * masses).any(axis=0))
+        values[:, unsure] = self._decide(points.take(unsure), self._group_points)
+        return values
+
+    def _decide(self, points: Any, supports: list[Any]) -> Floats:
         def product(index: int) -> Floats:
             coefficients = self._groups[index].coefficients
-            return kernel_product(self.kernel, points, self._group_points[index], coefficients)
+            return kernel_product(self.kernel, points, supports[index], coefficients)
 
         return add_up(self._groups, self.biases, len(points), product)
 

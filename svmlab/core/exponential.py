@@ -52,20 +52,27 @@ def _power_of_two(_: Any, rounded: Any) -> Any:
 
 
 @compiled
+def _exp_less(x: Any, less: Any, scalars: Any, series: Any) -> Any:
+    least, log2_e, rounder, ln2_high, ln2_low, zero = scalars
+    x = x if x > least else least
+    rounded = x * log2_e + rounder
+    whole = rounded - rounder
+    rest = x - whole * ln2_high - whole * ln2_low
+    growth = series[0]
+    for k in range(1, len(series)):
+        growth = growth * rest + series[k]
+    power = _power_of_two(rounded) if x > least else zero
+    return power * rest * growth + (power - less)
+
+
+@compiled
 def _scaled_exp(
     values: Floats, factor: Any, less: Any, out: Floats, scalars: Any, series: Any
 ) -> None:
-    least, log2_e, rounder, ln2_high, ln2_low, zero = scalars
     for row in range(len(values)):
         source, target = values[row], out[row]
-        for t in range(len(source)):
-            x = source[t] * factor
-            x = x if x > least else least
-            rounded = x * log2_e + rounder
-            whole = rounded - rounder
-            rest = x - whole * ln2_high - whole * ln2_low
-            growth = series[0]
-            for k in range(1, len(series)):
-                growth = growth * rest + series[k]
-            power = _power_of_two(rounded) if x > least else zero
-            target[t] = power * rest * growth + (power - less)
+        # Copy first: a loop between two arrays falls back to scalar code when they are one.
+        for t in range(len(source) if source.ctypes.data != target.ctypes.data else 0):
+            target[t] = source[t]
+        for t in range(len(target)):
+            target[t] = _exp_less(target[t] * factor, less, scalars, series)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import final
+from typing import NamedTuple, final
 
 import numpy as np
 from scipy.linalg import eigvalsh
@@ -15,11 +15,23 @@ from svmlab.core.problem import DualProblem
 CONVEXITY_SAMPLE = 400
 
 
+class HeldRows(NamedTuple):
+    """Rows in memory. Row i is matrix[slots[i]], or is missing where that slot is -1."""
+
+    matrix: Floats
+    slots: Indices
+    diagonal: Floats
+
+
+NOTHING_HELD = HeldRows(np.zeros((0, 0)), np.zeros(0, int), np.zeros(0))
+
+
 class Gram(ABC):
     """K on some rows, within a budget in bytes.
 
-    `magnitude` estimates the largest |K|, and `spread` the range of K. `block` and `add_rows` may
-    work in float32, where each entry is within `entry_error`. Everything else is float64.
+    `magnitude` estimates the largest |K|, and `spread` the range of K. `add_rows` and the
+    `held` rows may come from float32, with each entry within `entry_error`. The rest is float64.
+    A matrix that is too large to hold has no `held` rows, and is solved a `subset` at a time.
     """
 
     size: int
@@ -28,6 +40,7 @@ class Gram(ABC):
     spread: float
     positive_semidefinite: bool | None
     entry_error: float = 0.0
+    held: HeldRows | None = None
 
     @abstractmethod
     def values(self, rows: Indices, columns: Indices) -> Floats:
@@ -43,9 +56,12 @@ class Gram(ABC):
     ) -> None:
         """total += change @ K[rows]. `again` marks the rows that are likely to be needed again."""
 
-    def block(self, rows: Indices) -> Floats:
-        """K[rows][:, rows]."""
-        return self.values(rows, rows)
+    def hold(self, rows: Indices) -> None:  # noqa: B027
+        """Bring these rows into `held`."""
+
+    def subset(self, rows: Indices, room: Floats | None = None) -> "Gram":
+        """K[rows][:, rows], able to hold every row. It may use `room` for them."""
+        return WholeGram(self.values(rows, rows), self.positive_semidefinite, self.budget)
 
     def exact(self) -> "Gram":
         """This matrix with no float32 in it. The caller stops using the old one."""
@@ -81,11 +97,11 @@ class WholeGram(Gram):
 
     def __init__(self, matrix: Floats, positive_semidefinite: bool | None, budget: int) -> None:
         self.matrix = matrix
-        self.diagonal = matrix.diagonal().copy()
+        self.held = HeldRows(matrix, np.arange(len(matrix)), matrix.diagonal().copy())
         self.size = len(matrix)
         self.budget = budget
         self.positive_semidefinite = positive_semidefinite
-        sample = np.concatenate([self.diagonal, matrix[0], matrix[-1]])
+        sample = np.concatenate([self.held.diagonal, matrix[0], matrix[-1]])
         refuse_overflow(sample)
         low, high = float(sample.min()), float(sample.max())
         self.magnitude, self.spread = max(-low, high), high - low

@@ -21,6 +21,8 @@ class Kernel(Plugin, ABC):
 
     kind: ClassVar[str] = "kernel"
     entry_point_group: ClassVar[str] = "svmlab.kernels"
+    is_dot_product: ClassVar[bool] = False
+    """Whether K is x.z itself, so that a weighted sum of its rows needs only w."""
 
     @abstractmethod
     def block(self, A: Rows, B: Rows) -> Floats:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self, final
+from typing import Any, Self, final
 
 import numpy as np
 from scipy import sparse
@@ -34,6 +34,23 @@ class Points(ABC):
     def width(self) -> int:
         """About how many numbers a point holds."""
         return 1
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float64)
+
+    @property
+    def tile_width(self) -> int:
+        """How many of these points suit the columns of one tile."""
+        return 512
+
+    def combination(self, coefficients: Floats) -> Floats:
+        """w, for each column of coefficients, where the points are vectors."""
+        raise NotImplementedError
+
+    def dot(self, w: Floats) -> Floats:
+        """Each point's dot product with each column of w, where the points are vectors."""
+        raise NotImplementedError
 
     def single(self) -> Self | None:
         """These points in float32, if that makes `base` faster."""

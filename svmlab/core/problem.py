@@ -1,10 +1,14 @@
 """The one optimisation problem that every formulation poses."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
+
+# A pass over a row goes straight through gaps as short as this.
+SPAN_GAP = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,15 @@ class DualProblem:
     def sides(self) -> Floats:
         """The sign that each variable may take."""
         return np.where(self.upper > 0, 1.0, -1.0)
+
+    @cached_property
+    def spans(self) -> Indices:
+        """The starts and stops of a few runs of the matrix's columns that cover `rows`."""
+        ordered = np.sort(self.rows)
+        breaks = np.flatnonzero(np.diff(ordered) > SPAN_GAP)
+        return np.column_stack(
+            [ordered[np.append(0, breaks + 1)], ordered[np.append(breaks, -1)] + 1]
+        )
 
     def scaled(self, C: float) -> "DualProblem":
         """This problem, posed at C = 1, at another C. Infinity is the hard margin."""

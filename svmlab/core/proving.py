@@ -10,11 +10,11 @@ from svmlab.core.arrays import Floats
 from svmlab.core.certificate import Certificate, Proof
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
-from svmlab.core.lazy_gram import make_gram
 from svmlab.core.points import Points
 from svmlab.core.problem import DualProblem
 from svmlab.core.solver import Solver
 from svmlab.core.standing import Standing
+from svmlab.core.streaming_gram import make_gram
 from svmlab.core.task import Fits
 from svmlab.core.workers import parallel_map
 

@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from svmlab.core.arrays import Flags, Floats, Indices
+from svmlab.core.arrays import Flags, Indices
 
 
 class RowCache:
-    """Each strip of columns has its own stretch of memory, which is touched only as it fills."""
+    """Memory is touched only as the slots fill."""
 
     def __init__(self, size: int, dtype: DTypeLike, budget: int) -> None:
         self._capacity = min(size, budget // (size * np.dtype(dtype).itemsize))
-        self._values = np.empty(self._capacity * size, dtype)
+        self.values = np.empty((self._capacity, size), dtype)
         self._slot_of_row = np.full(size, -1)
         self._row_in_slot = np.full(self._capacity, -1)
         self._last_use = np.zeros(self._capacity, np.int64)
@@ -35,8 +35,3 @@ class RowCache:
         self._row_in_slot[slots] = rows[: len(slots)]
         self._last_use[slots] = self._clock
         return slots
-
-    def strip(self, columns: slice) -> Floats:
-        """These columns of every slot."""
-        stretch = self._values[self._capacity * columns.start : self._capacity * columns.stop]
-        return stretch.reshape(self._capacity, columns.stop - columns.start)

@@ -11,16 +11,16 @@ import numpy as np
 from scipy import sparse
 
 from svmlab.core.arrays import Floats, Indices, Rows, spread_over
+from svmlab.core.distances import mend_close_distances
 from svmlab.core.errors import UserError
 from svmlab.core.points import Points
-from svmlab.core.vector_loops import add_sparse_products, mend_close_distances
+from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_products
 
-# A sparse column costs its density squared, a dense one about a thirtieth: they meet near here.
-DENSE_SHARE = 0.15
+# A sparse column costs its density squared, a dense one about a seventieth: they meet near here.
+DENSE_SHARE = 0.12
 # Up to this many entries, sparse input takes the very same path as dense input.
 SMALL_ENTRIES = 100_000
 CENTRE_SAMPLE = 255
-_NO_SPARSE_PART = (np.zeros(0), np.zeros(0, np.int32), np.zeros(0, np.int64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,7 @@ class Coordinates:
     distances: bool
     dense_columns: Indices | None
     centre: Floats
+    mostly_sparse: bool
 
 
 @final
@@ -39,26 +40,27 @@ class Vectors(Points):
 
     coordinates: Coordinates
     dense: Floats
-    rest: Any
+    rest: SparseRows | None
 
     @classmethod
     def of(cls, X: Rows, *, distances: bool, centred: bool) -> Self:
         n_rows, n_columns = X.shape
-        columns = None
+        columns, mostly_sparse = None, False
         if sparse.issparse(X) and n_rows * n_columns > SMALL_ENTRIES:
             filled = np.bincount(X.indices, minlength=n_columns)
             columns = np.flatnonzero(filled > DENSE_SHARE * n_rows)
+            mostly_sparse = 2 * filled[columns].sum() < X.nnz and X.nnz > 20 * n_rows
         sample, _ = _split(X[spread_over(n_rows, CENTRE_SAMPLE)], columns)
         # A median, which outliers cannot drag away. It is one of the values, so whole numbers
         # stay whole.
         centre = np.sort(sample, axis=0)[len(sample) // 2] * centred
-        return cls(Coordinates(distances, columns, centre), sample, None).place(X)
+        return cls(Coordinates(distances, columns, centre, mostly_sparse), sample, None).place(X)
 
     def __len__(self) -> int:
         return len(self.dense)
 
     def take(self, rows: Indices | slice) -> Self:
-        rest = None if self.rest is None else self.rest[rows]
+        rest = None if self.rest is None else self.rest.take(rows)
         return type(self)(self.coordinates, self.dense[rows], rest)
 
     def place(self, X: Rows) -> Self:
@@ -80,16 +82,31 @@ class Vectors(Points):
         distances, first = self.coordinates.distances, columns.start or 0
         if self.rest is not None:
             factor = -2.0 if distances else 1.0
-            add_sparse_products(out, factor, self._by_row, others._by_column, first)
+            add_products(out, factor, self.rest, others._by_column(columns))
         if distances and out.dtype == np.float64:
-            mend_close_distances(out, self.dense, right, self._by_row, others._by_row, first)
+            rests = self.rest or NO_ROWS, others.rest or NO_ROWS
+            mend_close_distances(out, self.dense, right, *rests, first)
         return out
 
     @property
     def width(self) -> int:
         return self.dense.shape[1]
 
-    def single(self) -> Self:
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.dense.dtype
+
+    @property
+    def tile_width(self) -> int:
+        if self.rest is None:
+            return 512
+        # Each sparse tile costs a look-up for every entry of a row, and an index of every column.
+        return max(2048, len(self) * self.rest.width // (4 * len(self.rest.values) + 1))
+
+    def single(self) -> Self | None:
+        # Sparse products are no faster in float32.
+        if self.coordinates.mostly_sparse:
+            return None
         with np.errstate(over="ignore"):
             return replace(self, dense=self.dense.astype(np.float32))
 
@@ -111,12 +128,16 @@ class Vectors(Points):
         return type(self), (self.coordinates, self.dense, self.rest)
 
     def combination(self, coefficients: Floats) -> Floats:
-        """coefficients @ (x - centre) for dot products, in the user's columns."""
         if self.rest is None:
-            return coefficients @ self.dense
-        combined = coefficients @ self.rest
-        combined[..., self.coordinates.dense_columns] = coefficients @ self.dense
-        return combined
+            return self.dense.T @ coefficients
+        w = self._sparse_part.T @ coefficients
+        w[self.coordinates.dense_columns] = self.dense.T @ coefficients
+        return w
+
+    def dot(self, w: Floats) -> Floats:
+        if self.rest is None:
+            return self.dense @ w
+        return self.dense @ w[self.coordinates.dense_columns] + self._sparse_part @ w
 
     @cached_property
     def _left(self) -> Floats:
@@ -126,16 +147,22 @@ class Vectors(Points):
         left[:, -2], left[:, -1] = self.dense[:, -1], 1
         return left
 
-    @cached_property
-    def _by_row(self) -> tuple[Floats, Indices, Indices]:
-        return _NO_SPARSE_PART if self.rest is None else _arrays(self.rest)
+    def _by_column(self, rows: slice) -> SparseRows:
+        assert self.rest is not None
+        if (key := (rows.start, rows.stop)) not in self._transposed:
+            self._transposed[key] = self.rest.transposed(rows)
+        return self._transposed[key]
 
     @cached_property
-    def _by_column(self) -> tuple[Floats, Indices, Indices]:
-        return _arrays(self.rest.tocsc())
+    def _transposed(self) -> dict[tuple[int, int], SparseRows]:
+        return {}
+
+    @cached_property
+    def _sparse_part(self) -> Any:
+        return self.rest and self.rest.as_matrix()
 
 
-def _split(X: Rows, dense_columns: Indices | None) -> tuple[Floats, Any]:
+def _split(X: Rows, dense_columns: Indices | None) -> tuple[Floats, SparseRows | None]:
     """The dense columns as an array, and a sparse copy of X without them."""
     if dense_columns is None:
         return (X.toarray() if sparse.issparse(X) else X), None
@@ -146,15 +173,9 @@ def _split(X: Rows, dense_columns: Indices | None) -> tuple[Floats, Any]:
     is_dense[dense_columns] = True
     rest.data[is_dense[rest.indices]] = 0
     rest.eliminate_zeros()
-    return dense, rest
+    return dense, SparseRows.of(rest)
 
 
-def _squared_norms(dense: Floats, rest: Any) -> Floats:
+def _squared_norms(dense: Floats, rest: SparseRows | None) -> Floats:
     norms = np.einsum("ij,ij->i", dense, dense)
-    return norms if rest is None else norms + rest.power(2).sum(axis=1)
-
-
-def _arrays(matrix: Any) -> tuple[Floats, Indices, Indices]:
-    """A compressed matrix with fixed index types, so that its loops compile once."""
-    indices = matrix.indices.astype(np.int32, copy=False)
-    return matrix.data, indices, matrix.indptr.astype(np.int64, copy=False)
+    return norms if rest is None else norms + rest.squared_norms()

@@ -22,11 +22,11 @@ from svmlab.core.errors import UserError
 from svmlab.core.expansion import Expansion
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
-from svmlab.core.lazy_gram import make_gram
 from svmlab.core.points import Tabulated
 from svmlab.core.proving import Evidence
 from svmlab.core.resources import thread_count
 from svmlab.core.solver import Solver
+from svmlab.core.streaming_gram import make_gram
 from svmlab.core.task import Task
 from svmlab.core.workers import threads
 from svmlab.estimators.advice import advice
@@ -223,7 +223,7 @@ class BaseSVM(BaseEstimator, ABC):
             iterations[part.output] = max(1, found.iterations[step])
         self.n_iter_ = int(iterations[0]) if targets.classes is None else iterations
 
-    def _decide(self, X: Any, finish: Callable[[Floats], Any]) -> Any:
+    def _decide(self, X: Any, finish: Callable[[Floats], Any], signs_only: bool = False) -> Any:
         """Join what `finish` makes of each chunk of decision values, given an output to a line."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
@@ -235,7 +235,9 @@ class BaseSVM(BaseEstimator, ABC):
                 name = type(self).__name__
                 raise UserError(f"cannot use sparse input in {name!r} trained on dense data")
         with threads(thread_count(self.n_jobs)):
-            return np.concatenate([finish(values) for values in self._expansion.decisions(X)])
+            return np.concatenate(
+                [finish(values) for values in self._expansion.decisions(X, signs_only)]
+            )
 
 
 def _columns(positions: Indices) -> Tabulated:

@@ -55,7 +55,8 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         """The class with the most votes or, with `probability=True`, the most probable one."""
         if self.break_ties and self.decision_function_shape == "ovo":
             raise UserError("break_ties must be False when decision_function_shape is 'ovo'")
-        codes = self._decide(X, lambda values: self._choose(values, len(self.classes_)))
+        by_vote = not self.break_ties and getattr(self, "_calibration", None) is None
+        codes = self._decide(X, lambda values: self._choose(values, len(self.classes_)), by_vote)
         return self.classes_[codes]
 
     def _gives_probabilities(self) -> bool:

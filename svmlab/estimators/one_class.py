@@ -61,7 +61,7 @@ class OneClassSVM(OutlierMixin, BaseSVM):
 
     def predict(self, X: Any) -> Indices:
         """+1 for an inlier, and -1 for an outlier."""
-        return np.where(self.decision_function(X) >= 0, 1, -1).astype(np.intp)
+        return self._decide(X, lambda values: np.where(values[0] >= 0, 1, -1), signs_only=True)
 
     def _read_targets(self, y: Any, weights: Floats) -> Targets:
         return Targets(np.zeros(len(weights)), weights)

@@ -11,8 +11,8 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from svmlab.core.arrays import Floats
 from svmlab.core.kernel import Kernel
-from svmlab.core.lazy_gram import LazyGram
 from svmlab.core.resources import budget_share
+from svmlab.core.streaming_gram import make_gram
 from svmlab.core.task import Task
 from svmlab.core.workers import parallel_map, team_size, threads
 from svmlab.search.cells import Cell, Outcome, Search, fit_alone
@@ -123,7 +123,7 @@ class Scheduler:
                 if matrices:
                     source: Any = matrices[chain.working].gram()
                 else:
-                    source = nullcontext(LazyGram(chain.working, table.points, share))
+                    source = nullcontext(make_gram(chain.working, table.points, share))
                 with source as gram:
                     chain.run(self._search, table, gram, self._record)
 

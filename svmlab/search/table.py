@@ -13,14 +13,16 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import _check_method_params
 
-from svmlab.core.arrays import Floats, Indices, Rows
-from svmlab.core.blocks import strips
+from svmlab.core.arrays import Floats, Indices, Rows, tiles
 from svmlab.core.gram import Gram, WholeGram
 from svmlab.core.kernel import Kernel
 from svmlab.core.workers import checkpoint, parallel_map
 from svmlab.estimators.inputs import Targets
 from svmlab.search.cells import Search
 from svmlab.search.settings import Setting
+
+# A strip of the matrix stays in cache, but is tall enough for a fast matrix product.
+STRIP_ENTRIES, STRIP_ROWS = 2**17, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ class Table:
         order = np.lexsort((held_in, *by_class))
         self.positions = np.argsort(order)
         self.points = setting.kernel.points(self.X, setting.balanced).take(order)
-        self.strips = strips(self.size, self.size)
+        self.strips = tiles(self.size, max(STRIP_ROWS, STRIP_ENTRIES // self.size))
         self.base: Floats | None = None
 
     def weights_in(self, fold: Fold) -> Floats:

@@ -18,6 +18,7 @@ class Linear(DotKernel):
     """K(x, z) = x.z."""
 
     positive_semidefinite = True
+    is_dot_product = True
 
     def from_base(self, base: Floats) -> Floats:
         return base

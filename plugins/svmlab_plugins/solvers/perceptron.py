@@ -46,7 +46,7 @@ class Perceptron(Solver):
         weights = np.abs(problem.upper - problem.lower)[order]
         weights = weights / weights.max() if np.isfinite(weights).all() else np.ones(n)
         parts = tiles(n, WHOLE_BLOCK if n <= WHOLE_BLOCK else BLOCK)
-        block = lru_cache(maxsize=1)(lambda index: gram.block(rows[parts[index]]))
+        block = lru_cache(maxsize=1)(lambda index: gram.values(*[rows[parts[index]]] * 2))
         # The bias is the weight of a constant feature as long as a typical row.
         bias_rate = float(np.abs(block(0).diagonal()).mean()) or 1.0
         beta, fitted, bias = np.zeros(n), np.zeros(gram.size), 0.0

@@ -16,6 +16,7 @@ from svmlab.core.arrays import EPSILON, Floats, Indices
 from svmlab.core.compiled import compiled
 from svmlab.core.descent.cholesky import drop_column, solve, solve_transposed
 from svmlab.core.descent.state import Scratch, Variables
+from svmlab.core.gram import HeldRows
 from svmlab.core.loops import add_rows, dot
 
 UNBOUNDED = -1
@@ -167,7 +168,7 @@ def _step(basis: Basis, block: Variables, count: int, direction: Floats, effect:
 
 @compiled
 def exact_steps(
-    matrix: Floats, block: Variables, cut: int, goal: float, most_steps: int, scratch: Scratch
+    held: HeldRows, block: Variables, cut: int, goal: float, most_steps: int, scratch: Scratch
 ) -> int:
     """Improve the block until its violation is under `goal`. Returns the steps, or UNBOUNDED."""
     rows, residuals, n = block.rows, block.residuals, len(block.rows)
@@ -175,7 +176,7 @@ def exact_steps(
     K = scratch.matrix[: n * width].reshape(n, width)
     R = scratch.factor[: n * width].reshape(n, width)
     for u in range(n):
-        source = matrix[rows[u]]
+        source = held.matrix[held.slots[rows[u]]]
         for v in range(n):
             K[u, v] = source[np.uint64(rows[v])]
     basis = Basis(K, R, scratch.integers[0], scratch.integers[1], scratch.integers[2], cut)

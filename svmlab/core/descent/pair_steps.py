@@ -10,10 +10,11 @@ import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.compiled import compiled, vectorised
-from svmlab.core.descent.state import LANES, PAIR_BLOCK, Scratch, Variables
+from svmlab.core.descent.state import LANES, LARGEST_BLOCK, Scratch, Variables
+from svmlab.core.gram import HeldRows
 
 f32, i32 = np.float32, np.int32
-INDEX_BITS = i32(PAIR_BLOCK - 1)
+INDEX_BITS = i32(LARGEST_BLOCK - 1)
 # Curvature below this share of its terms is rounding noise.
 CURVATURE_FLOOR = f32(1e-6)
 # Residuals are scaled so that the violators start within +-1.
@@ -60,18 +61,18 @@ def _gather_row(
 
 
 @compiled
-def _centre(matrix: Floats, diagonal: Floats, rows: Indices, lean: Floats, out: Floats) -> float:
+def _centre(held: HeldRows, rows: Indices, lean: Floats, out: Floats) -> float:
     """Move the feature space's origin to the block's shortest vector, and find a scale for it.
 
     That changes no step, and leaves float32's digits to the differences. Entry (u, v) becomes
     (K[u, v] - lean[u] - lean[v]) * scale. `out` gets the diagonal.
     """
-    anchor = rows[0]
+    anchor, diagonal = rows[0], held.diagonal
     for row in rows:
         anchor = row if abs(diagonal[row]) < abs(diagonal[anchor]) else anchor
     largest = 1e-300
     for u in range(len(rows)):
-        lean[u] = matrix[anchor, rows[u]] - diagonal[anchor] / 2
+        lean[u] = held.matrix[held.slots[anchor], rows[u]] - diagonal[anchor] / 2
         largest = max(largest, abs(diagonal[rows[u]] - 2 * lean[u]))
     for u in range(len(out)):
         out[u] = (diagonal[rows[u]] - 2 * lean[u]) / largest if u < len(rows) else 0
@@ -80,8 +81,7 @@ def _centre(matrix: Floats, diagonal: Floats, rows: Indices, lean: Floats, out: 
 
 @vectorised
 def pair_steps(
-    matrix: Floats,
-    diagonal: Floats,
+    held: HeldRows,
     block: Variables,
     cut: int,
     violation: float,
@@ -99,7 +99,7 @@ def pair_steps(
     vectors, lean, gathered = scratch.single_vectors, scratch.vectors[0], scratch.integers[0]
     score, bits = vectors[0][:width], scratch.single_bits[0][:width]
     residuals, curvatures = vectors[1][:width], vectors[2][:width]
-    scale = _centre(matrix, diagonal, rows, lean, curvatures)
+    scale = _centre(held, rows, lean, curvatures)
     for t in range(width):
         residuals[t] = max(-1e15, min(1e15, block.residuals[t] / violation)) if t < size else 0
         gathered[t] = -1
@@ -125,7 +125,7 @@ def pair_steps(
                 gathered[j] = n_gathered * width
                 n_gathered += 1
                 row = scratch.single_matrix[gathered[j] : gathered[j] + width]
-                _gather_row(row, matrix[rows[j]], rows, lean, lean[j], scale)
+                _gather_row(row, held.matrix[held.slots[rows[j]]], rows, lean, lean[j], scale)
             row_i = scratch.single_matrix[gathered[i] : gathered[i] + width]
             if not partner:
                 _score_partners(score, residuals, falls, curvatures, row_i, i)

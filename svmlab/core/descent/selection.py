@@ -1,69 +1,68 @@
-"""Choosing the block of variables that the next round improves."""
+"""Choosing the variables that the next round improves."""
 
 from svmlab.core.arrays import Indices
 from svmlab.core.compiled import compiled
-from svmlab.core.descent.state import LEVELS, Variables
+from svmlab.core.descent.state import LEVELS, State
 from svmlab.core.optimality import Balance
 
-TAKEN = 255
+TAKEN = 2 * LEVELS - 1
 
 
 @compiled
-def keep_free(variables: Variables, levels: Indices, candidates: Indices, most: int) -> int:
-    """Take up to `most` free variables: all, or those among the `candidates`."""
-    _, beta, lower, upper, _ = variables
-    for t in range(len(levels)):
-        levels[t] = 0
-    taken = 0
-    for k in range(len(candidates) or len(beta)):
-        t = candidates[k] if len(candidates) else k
-        if taken < most and lower[t] < beta[t] < upper[t]:
-            levels[t] = TAKEN
-            taken += 1
-    return taken
-
-
-@compiled
-def take_worst(
-    variables: Variables,
-    start: int,
-    stop: int,
-    standing: Balance,
-    quota: int,
-    levels: Indices,
-    counts: Indices,
+def _take_worst(
+    state: State, group: slice, standing: Balance, keep_free: bool, quota: int, counts: Indices
 ) -> None:
     """Take from one sum's variables the `quota` that most want to rise, and as many to fall.
 
-    A histogram finds them in two passes. It reaches as far below the violators as they reach
-    above it, because the nearest of the others are the next to violate.
+    A histogram finds them. It reaches as far below the violators as they reach above it, because
+    the nearest of the others are the next to violate.
     """
-    violation = standing.top - standing.bottom
-    if not violation > 0:
-        return
-    beta, residuals = variables.beta[start:stop], variables.residuals[start:stop]
-    lower, upper, own = variables.lower[start:stop], variables.upper[start:stop], levels[start:stop]
-    middle, steepness = (standing.top + standing.bottom) / 2, (LEVELS - 2) / (2 * violation)
-    for level in range(2 * LEVELS - 2):
-        counts[level] = 0
+    _, beta, lower, upper, residuals = state.variables
+    beta, lower, upper, residuals = beta[group], lower[group], upper[group], residuals[group]
+    levels, present, wanted = state.levels[group], counts[0], counts[1]
+    violation, middle = standing.top - standing.bottom, (standing.top + standing.bottom) / 2
+    steepness = (LEVELS - 2) / (2 * violation)
     for t in range(len(beta)):
-        lean = (residuals[t] - middle) * steepness
-        rises = (beta[t] < upper[t]) & ((lean > 0) | (beta[t] <= lower[t]))
-        level = int(max(0.0, min(LEVELS - 2.0, (lean if rises else -lean) + 0.75 * (LEVELS - 2))))
-        own[t] = TAKEN if own[t] == TAKEN else 2 * level + rises
+        lean, can_rise, can_fall = residuals[t] - middle, beta[t] < upper[t], beta[t] > lower[t]
+        rises = can_rise & ((lean > 0) | (not can_fall))
+        level = (lean if rises else -lean) * steepness + 0.75 * (LEVELS - 2)
+        level = min(level, LEVELS - 2.0) if (level > 0) & (violation > 0) else 0.0
+        levels[t] = TAKEN if keep_free & can_rise & can_fall else 2 * int(level) + rises
+    for level in range(2 * LEVELS):
+        present[level] = wanted[level] = counts[2, level] = 0
     for t in range(len(beta)):
-        counts[own[t]] += 1
-    # From here on, `counts` holds how many to take at each level.
+        present[levels[t]] += 1
     for side in range(2):
         left = quota
-        for level in range(LEVELS - 2, -1, -1):
-            counts[2 * level + side] = min(left, counts[2 * level + side]) if level else 0
-            left -= counts[2 * level + side]
-    counts[TAKEN] = 0
+        for level in range(2 * LEVELS - 4 + side, 1, -2):
+            wanted[level] = min(left, present[level])
+            left -= wanted[level]
+    # Of a level with too many, take evenly spaced ones: neighbouring rows are often alike.
     for t in range(len(beta)):
-        if counts[own[t]] > 0:
-            counts[own[t]] -= 1
-            own[t] = TAKEN
+        level = levels[t]
+        if wanted[level]:
+            counts[2, level] += wanted[level]
+            if counts[2, level] >= present[level]:
+                counts[2, level] -= present[level]
+                levels[t] = TAKEN
+
+
+@compiled
+def select(
+    state: State,
+    split: int,
+    first: Balance,
+    second: Balance,
+    keep_free: bool,
+    others: int,
+    counts: Indices,
+) -> None:
+    """Mark as TAKEN, in `levels`, every free variable if asked, and up to so many others."""
+    n = len(state.levels)
+    quota = others // (4 if split < n else 2)
+    for group in range(2 if split < n else 1):
+        members = slice(split, n) if group else slice(0, split)
+        _take_worst(state, members, second if group else first, keep_free, quota, counts)
 
 
 @compiled

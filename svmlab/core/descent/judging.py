@@ -1,0 +1,79 @@
+"""Where the descent stands after a round, and whether it should go on."""
+
+import math
+
+from svmlab.core.compiled import compiled
+from svmlab.core.descent.state import Job, State, Verdict
+from svmlab.core.optimality import Balance, balance, rounding_noise, tolerance_unit
+
+POLISHED = 1e-11
+# A round that sets no record is a strike, and one within rounding noise is several.
+MOST_STRIKES = 60
+MOST_CHECKS = 4
+# Rounding errors mostly cancel: their sum is about this share of its bound.
+TYPICAL_ERROR = 0.0003
+
+
+@compiled
+def survey(job: Job, state: State) -> tuple[Balance, Balance]:
+    """Bring the residuals and the progress up to date. Returns each sum's balance."""
+    now, (rows, beta, lower, upper, residuals) = state.progress[0], state.variables
+    mass = linear = quadratic = 0.0
+    for t in range(len(beta)):
+        fitted = state.fitted[rows[t]]
+        residuals[t] = job.targets[t] - fitted
+        mass += abs(beta[t])
+        linear += beta[t] * job.targets[t]
+        quadratic += beta[t] * fitted
+    cut = job.split
+    first = second = balance(residuals[:cut], beta[:cut], lower[:cut], upper[:cut])
+    now.n_free = first.n_free
+    if cut < len(beta):
+        second = balance(residuals[cut:], beta[cut:], lower[cut:], upper[cut:])
+        now.n_free += second.n_free
+    now.violation = max(first.top - first.bottom, second.top - second.bottom, 0.0)
+    now.offset, now.second_offset = first.offset, second.offset
+    now.mass, now.squared_norm, now.objective = mass, quadratic, linear - quadratic / 2
+    return first, second
+
+
+@compiled
+def _headroom(error: float, allowed: float) -> float:
+    """Room for all of a small error, which spares a check. A large one is checked anyway."""
+    return error if error < 0.6 * allowed else 0.2 * allowed
+
+
+@compiled
+def judge(job: Job, state: State, entry_error: float) -> int:
+    """Set the goal for the next round, or say why there is none."""
+    now, two_sums = state.progress[0], job.split < len(job.targets)
+    unit = tolerance_unit(job.unit, two_sums, now.second_offset - now.offset, now.mass, job.spread)
+    noise = rounding_noise(now.mass, job.magnitude)
+    now.allowed, now.error = job.tol * unit, 2 * (entry_error * now.mass + noise)
+    # Leave room for the error, unless the residuals have just been checked.
+    now.goal = now.allowed - (0.0 if now.fresh else _headroom(now.error, now.allowed))
+    if job.polish:
+        now.goal = min(now.goal, max(POLISHED * unit, min(noise, now.allowed / 100)))
+    if now.verdict != Verdict.RUNNING:
+        return now.verdict
+    if not math.isfinite(now.objective):
+        return Verdict.STALLED.value
+    if job.unit == 0 and two_sums and max(unit, now.violation) <= 16 * noise:
+        return Verdict.NOT_SEPARABLE.value
+    if now.violation <= now.goal:
+        return Verdict.CONVERGED.value
+    if math.isinf(state.variables.upper[0] - state.variables.lower[0]) and noise > unit:
+        return Verdict.NOT_SEPARABLE.value
+    if now.violation < now.least_violation / 2:
+        now.strikes, now.least_violation = 0, now.violation
+    elif now.violation <= 4 * noise + TYPICAL_ERROR * now.error:
+        now.strikes += 10 if now.exact else 3
+    else:
+        now.strikes = 0 if now.objective > now.best_objective else now.strikes + 1
+    now.best_objective = max(now.best_objective, now.objective)
+    steps_left = now.iterations < job.most_steps
+    if steps_left and now.strikes < MOST_STRIKES and now.checks < MOST_CHECKS:
+        return Verdict.RUNNING.value
+    if now.violation <= now.allowed:
+        return Verdict.CONVERGED.value
+    return Verdict.STALLED.value if steps_left else Verdict.ITERATION_LIMIT.value
