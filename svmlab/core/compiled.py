@@ -5,10 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from numba import njit
-from numba.extending import is_jitted
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic, is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
+_REORDERED = {"contract", "reassoc", "nsz", "arcp"}
 
 
 def compiled(function: F) -> F:
@@ -18,10 +21,36 @@ def compiled(function: F) -> F:
 
 def vectorised(function: F) -> F:
     """Compile a loop whose sums may be reordered, which lets them use vector instructions."""
-    return _compile(function, {"contract", "reassoc", "nsz", "arcp"})
+    return _compile(function, _REORDERED)
 
 
-def _compile(function: Any, fastmath: set[str]) -> Any:
+def inlined(function: F) -> F:
+    """As `vectorised`, for a helper of a hot loop: a call would copy every field of its arrays."""
+    return _compile(function, _REORDERED, forceinline=True, no_cpython_wrapper=True)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """In compiled code: start fetching the memory of array[index], or of that row, for later."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view, byte, word = (
+            context.make_array(array)(context, builder, arguments[0]),
+            ir.IntType(8),
+            ir.IntType(32),
+        )
+        position = context.cast(builder, arguments[1], index, types.intp)
+        offset = builder.mul(position, builder.extract_value(view.strides, 0))
+        address = builder.gep(builder.bitcast(view.data, byte.as_pointer()), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, word(0), word(3), word(1)])  # to read, keep, as data
+        return context.get_dummy_value()
+
+    return types.none(array, index), generate
+
+
+def _compile(function: Any, fastmath: set[str], **options: Any) -> Any:
     # Numba's cache notices edits to a function's own file only. Naming the cache after the
     # compiled functions that the file imports makes it notice edits to those too.
     imported = [
@@ -33,5 +62,5 @@ def _compile(function: Any, fastmath: set[str]) -> Any:
     function.__qualname__ += f"_{zlib.crc32(source + ''.join(imported).encode()):08x}"
     # Without the runtime a loop cannot allocate, but row views cost no atomic reference counts,
     # over which threads that share a matrix would fight.
-    options = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
+    options |= {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
     return njit(fastmath=fastmath, no_cfunc_wrapper=True, **options)(function)

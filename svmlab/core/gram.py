@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import NamedTuple, final
+from typing import Any, NamedTuple, final
 
 import numpy as np
 from scipy.linalg import eigvalsh
@@ -29,18 +29,22 @@ NOTHING_HELD = HeldRows(np.zeros((0, 0)), np.zeros(0, int), np.zeros(0))
 class Gram(ABC):
     """K on some rows, within a budget in bytes.
 
-    `magnitude` estimates the largest |K|, and `spread` the range of K. `add_rows` and the
+    `magnitude` estimates the largest |K|, and `spread` the range of K. |K[i, j]| is at most about
+    lengths[i] * lengths[j]. `add_rows` and the
     `held` rows may come from float32, with each entry within `entry_error`. The rest is float64.
     A matrix that is too large to hold has no `held` rows, and is solved a `subset` at a time.
+    If its entries are plain dot products, it offers the `vectors`.
     """
 
     size: int
     budget: int
     magnitude: float
     spread: float
+    lengths: Floats
     positive_semidefinite: bool | None
     entry_error: float = 0.0
     held: HeldRows | None = None
+    vectors: Any = None
 
     @abstractmethod
     def values(self, rows: Indices, columns: Indices) -> Floats:
@@ -91,6 +95,13 @@ class Gram(ABC):
         return bool(eigvalsh(sample)[0] >= -1e-6 * len(rows) ** 0.5 * self.magnitude)
 
 
+def row_lengths(diagonal: Floats, magnitude: float, positive_semidefinite: bool | None) -> Floats:
+    """The lengths of the feature vectors, or one length for all where the diagonal hides them."""
+    if positive_semidefinite is False or diagonal.min() < 0 or diagonal.max() < magnitude / 2:
+        return np.full(len(diagonal), magnitude**0.5)
+    return np.sqrt(diagonal)
+
+
 @final
 class WholeGram(Gram):
     """The whole matrix in float64. Many threads, folds and class pairs can share one."""
@@ -105,6 +116,7 @@ class WholeGram(Gram):
         refuse_overflow(sample)
         low, high = float(sample.min()), float(sample.max())
         self.magnitude, self.spread = max(-low, high), high - low
+        self.lengths = row_lengths(self.held.diagonal, self.magnitude, positive_semidefinite)
 
     def values(self, rows: Indices, columns: Indices) -> Floats:
         out = np.empty((len(rows), len(columns)))

@@ -88,7 +88,7 @@ class VectorKernel(Kernel):
 
     def block(self, A: Rows, B: Rows) -> Floats:
         A, B = (
-            sparse.csr_array(X, dtype=float) if sparse.issparse(X) else np.asarray(X, float)
+            sparse.coo_array(X, dtype=float).tocsr() if sparse.issparse(X) else np.asarray(X, float)
             for X in (A, B)
         )
         right = self.points(B, balanced=False)

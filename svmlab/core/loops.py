@@ -3,7 +3,7 @@
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
-from svmlab.core.compiled import compiled, vectorised
+from svmlab.core.compiled import compiled, inlined
 
 
 @compiled
@@ -28,7 +28,7 @@ def add_rows(
             part[t] += w0 * r0[t]
 
 
-@vectorised
+@inlined
 def dot(first: Floats, second: Floats) -> float:
     total = 0.0
     for t in range(len(first)):

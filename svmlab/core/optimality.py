@@ -7,8 +7,8 @@ a larger residual than one that can fall. The level between them is that sum's o
 import math
 from typing import NamedTuple
 
-from svmlab.core.arrays import EPSILON, Floats
-from svmlab.core.compiled import compiled
+from svmlab.core.arrays import Floats, Indices
+from svmlab.core.compiled import compiled, vectorised
 
 
 class Balance(NamedTuple):
@@ -37,17 +37,27 @@ def balance(residuals: Floats, beta: Floats, lower: Floats, upper: Floats) -> Ba
     return Balance(top, bottom, (top + bottom) / 2, 0)
 
 
+@vectorised
+def term_size(beta: Floats, rows: Indices, lengths: Floats) -> float:
+    """A bound on sum(|b_j K_ij|) at any support vector i. Rounding errors are a share of it."""
+    total = longest = 0.0
+    for t in range(len(beta)):
+        length = lengths[rows[t]] if beta[t] != 0 else 0.0
+        total += abs(beta[t]) * length
+        longest = max(longest, length)
+    return total * longest
+
+
 @compiled
 def tolerance_unit(
-    unit: float, two_sums: bool, offset_gap: float, mass: float, spread: float
+    unit: float, two_sums: bool, offset_gap: float, variation: float, terms: float
 ) -> float:
-    """What a tolerance is a share of. A `unit` of zero stands for a DualProblem's None."""
+    """What a tolerance is a share of. A `unit` of zero stands for a DualProblem's None.
+
+    It is then the margin or, with one sum, how much Kb can vary, as far as float64 can tell.
+    """
     if unit > 0:
         return unit
-    return min(1.0, max(offset_gap / 2, 0.0) if two_sums else mass * spread)
-
-
-@compiled
-def rounding_noise(mass: float, magnitude: float) -> float:
-    """How far float64 may miss Kb, where sum(|b|) is `mass` and |K| is at most `magnitude`."""
-    return EPSILON * mass * magnitude
+    if two_sums:
+        return min(1.0, max(offset_gap / 2, 0.0))
+    return min(1.0, terms, max(variation, 1e-5 * terms))

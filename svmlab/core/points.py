@@ -8,7 +8,7 @@ from typing import Any, Self, final
 import numpy as np
 from scipy import sparse
 
-from svmlab.core.arrays import Floats, Indices, Rows, spread_over
+from svmlab.core.arrays import Floats, Indices, Rows, spread_over, tiles
 from svmlab.core.errors import UserError
 
 
@@ -29,6 +29,11 @@ class Points(ABC):
     @abstractmethod
     def base(self, others: Self, columns: slice) -> Floats:
         """The base matrix between these points and others[columns], as a new array."""
+
+    def diagonal(self) -> Floats:
+        """The base between each point and itself, as a new array."""
+        parts = [self.take(rows) for rows in tiles(len(self), 32)]
+        return np.concatenate([part.base(part, slice(None)).diagonal() for part in parts])
 
     @property
     def width(self) -> int:

@@ -70,7 +70,8 @@ class DualProblem:
             if missing == 0:
                 continue
             # Free variables give way first, then those at a bound, each as far as it can.
-            order = np.argsort((part == lower) | (part == upper), kind="stable")
+            free = (lower < part) & (part < upper)
+            order = np.concatenate([np.flatnonzero(free), np.flatnonzero(~free)])
             bounds = (upper if missing > 0 else lower)[order]
             room = np.abs(bounds - part[order])
             filled = int(np.searchsorted(np.cumsum(room), abs(missing), side="right"))

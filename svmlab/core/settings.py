@@ -47,6 +47,8 @@ def resolve_gamma(gamma: float | str, X: Rows, weights: Floats) -> float:
     variance = _variance(X, weights) if gamma == "scale" else 1.0
     if not math.isfinite(variance):
         raise UserError("X is so large that its variance overflows. Scale it first.")
+    if 0 < variance < 1e-300:
+        raise UserError("X is so small that its variance underflows. Scale it first.")
     return 1.0 / (X.shape[1] * variance) if variance > 0 else 1.0
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum, auto
+from enum import IntEnum, StrEnum, auto
 
 from svmlab.core.arrays import Floats, Indices
 
@@ -35,6 +35,16 @@ _RANKS = {reason: rank for rank, reason in enumerate(StopReason)}
 def worst(reasons: Iterable[StopReason]) -> StopReason:
     """A model of several parts is only as good as the worst of them."""
     return max(reasons, key=_RANKS.__getitem__)
+
+
+class Effort(IntEnum):
+    """How far past its tolerance a solver is invited to go.
+
+    A sweep's cells need just the TOLERANCE. At a large C that can leave a wide duality gap, so a
+    model to keep gets a SMALL_GAP too, and a small one goes on to the EXACT optimum.
+    """
+
+    TOLERANCE, SMALL_GAP, EXACT = range(3)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from svmlab.core.kernel import Kernel
 from svmlab.core.plugin import Plugin
 from svmlab.core.problem import DualProblem
 from svmlab.core.settings import check_number
-from svmlab.core.solution import Solution, Solutions
+from svmlab.core.solution import Effort, Solution, Solutions, StopReason
 from svmlab.core.standing import Standing
 
 
@@ -67,11 +67,11 @@ class Solver(Plugin, ABC):
         Cs: Sequence[float],
         gram: Gram,
         near: Floats | None = None,
-        polish: bool = False,
+        effort: Effort = Effort.TOLERANCE,
     ) -> Solutions:
         """Solve a problem, posed at C = 1, for each of the increasing Cs.
 
-        `near` solves a neighbouring problem. `polish` invites a solver to go beyond its tolerance.
+        `near` solves a neighbouring problem.
         """
         found: list[Solution] = []
         standings, reasons = [], []
@@ -84,7 +84,11 @@ class Solver(Plugin, ABC):
             near = solution.beta
             found.append(solution)
             standings.append(standing)
-            reasons.append(standing.verdict(solution.stop_reason, self.tol, gram))
+            reason = standing.verdict(solution.stop_reason, self.tol, gram)
+            if reason == StopReason.SEPARATED:
+                values = standing.fitted + (solution.bias or 0.0)
+                reason = reason if (problem.sides * values > 0).all() else StopReason.STALLED
+            reasons.append(reason)
         pairs = list(zip(found, standings, strict=True))
         return Solutions(
             betas=np.array([solution.beta for solution in found]),

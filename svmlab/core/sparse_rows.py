@@ -7,6 +7,7 @@ from scipy import sparse
 
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.compiled import compiled, vectorised
+from svmlab.core.loops import dot
 
 
 class SparseRows(NamedTuple):
@@ -20,8 +21,9 @@ class SparseRows(NamedTuple):
     @classmethod
     def of(cls, matrix: Any) -> Self:
         # Fixed index types compile once. Unsigned ones spare each look-up a test of its sign.
-        columns, starts = matrix.indices.astype(np.uint32), matrix.indptr.astype(np.int64)
-        return cls(matrix.data, columns, starts, matrix.shape[1])
+        columns = np.require(matrix.indices, np.int32, "CW").view(np.uint32)
+        values, starts = np.require(matrix.data, float, "CW"), matrix.indptr.astype(np.int64)
+        return cls(values, columns, starts, matrix.shape[1])
 
     def as_matrix(self) -> Any:
         shape = len(self.starts) - 1, self.width
@@ -31,8 +33,17 @@ class SparseRows(NamedTuple):
         firsts, lasts = self.starts[:-1][rows], self.starts[1:][rows]
         starts = np.zeros(len(firsts) + 1, np.int64)
         np.cumsum(lasts - firsts, out=starts[1:])
-        entries = np.repeat(firsts - starts[:-1], lasts - firsts) + np.arange(starts[-1])
-        return type(self)(self.values[entries], self.columns[entries], starts, self.width)
+        out = type(self)(np.empty(starts[-1]), np.empty(starts[-1], np.uint32), starts, self.width)
+        _copy_rows(self, np.ascontiguousarray(firsts), out)
+        return out
+
+    def split(self, dense_columns: Indices, dense: Floats) -> Self:
+        """Write these columns into `dense`, which holds zeros, and return a copy of the rest."""
+        places = np.full(self.width, -1, np.int32)
+        places[dense_columns] = np.arange(len(dense_columns))
+        values, columns, starts = (np.empty_like(array) for array in self[:3])
+        _split(self, places, dense, type(self)(values, columns, starts, self.width))
+        return type(self)(values[: starts[-1]], columns[: starts[-1]], starts, self.width)
 
     def transposed(self, rows: slice) -> Self:
         """These rows, stored by column."""
@@ -43,11 +54,43 @@ class SparseRows(NamedTuple):
         return out._replace(starts=starts[:-1])
 
     def squared_norms(self) -> Floats:
-        owners = np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
-        return np.bincount(owners, self.values**2, len(self.starts) - 1)
+        norms = np.zeros(len(self.starts) - 1)
+        _add_squares(self, norms)
+        return norms
 
 
 NO_ROWS = SparseRows(np.zeros(0), np.zeros(0, np.uint32), np.zeros(0, np.int64), 0)
+
+
+@compiled
+def _copy_rows(source: SparseRows, firsts: Indices, out: SparseRows) -> None:
+    for row in range(len(firsts)):
+        values, columns = source.values[firsts[row] :], source.columns[firsts[row] :]
+        own = slice(out.starts[row], out.starts[row + 1])
+        own_values, own_columns = out.values[own], out.columns[own]
+        for t in range(len(own_values)):
+            own_values[t], own_columns[t] = values[t], columns[t]
+
+
+@compiled
+def _split(source: SparseRows, places: Indices, dense: Floats, out: SparseRows) -> None:
+    kept = out.starts[0] = 0
+    for row in range(len(dense)):
+        for entry in range(source.starts[row], source.starts[row + 1]):
+            column, value = source.columns[entry], source.values[entry]
+            if places[column] >= 0:
+                dense[row, places[column]] = value
+            else:
+                out.values[kept], out.columns[kept] = value, column
+                kept += 1
+        out.starts[row + 1] = kept
+
+
+@vectorised
+def _add_squares(rows: SparseRows, out: Floats) -> None:
+    for row in range(len(out)):
+        values = rows.values[rows.starts[row] : rows.starts[row + 1]]
+        out[row] += dot(values, values)
 
 
 @compiled

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from svmlab.core.arrays import Floats
+from svmlab.core.arrays import EPSILON, Floats
 from svmlab.core.gram import Gram
-from svmlab.core.optimality import balance, rounding_noise, tolerance_unit
+from svmlab.core.optimality import balance, term_size, tolerance_unit
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import StopReason
 
@@ -38,11 +38,12 @@ class Standing:
             for group, total in zip(problem.groups, problem.sums, strict=True)
         ]
         stray = max(*strays, (problem.lower - beta).max(), (beta - problem.upper).max())
+        terms, gap = term_size(beta, problem.rows, gram.lengths), offsets[1] - offsets[0]
         unit = tolerance_unit(
-            problem.unit or 0.0, len(balances) == 2, offsets[1] - offsets[0], mass, gram.spread
+            problem.unit or 0.0, len(balances) == 2, gap, mass * gram.spread, terms
         )
-        violation = violation if stray <= 1e-9 * mass else np.inf
-        return cls(fitted, offsets, violation, unit, rounding_noise(mass, gram.magnitude))
+        feasible = stray <= 1e-9 * mass or stray * max(gram.magnitude, 1) <= 1e-12 * unit
+        return cls(fitted, offsets, violation if feasible else np.inf, unit, EPSILON * terms)
 
     def verdict(self, claim: StopReason, tol: float, gram: Gram) -> StopReason:
         """The solver's stop reason, if it is true."""

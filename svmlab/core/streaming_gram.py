@@ -8,7 +8,7 @@ import numpy as np
 
 from svmlab.core.arrays import Flags, Floats, Indices, tiles
 from svmlab.core.blocks import kernel_matrix, kernel_product, kernel_tile, tile_shape
-from svmlab.core.gram import Gram, HeldRows, WholeGram
+from svmlab.core.gram import Gram, HeldRows, WholeGram, row_lengths
 from svmlab.core.kernel import Kernel
 from svmlab.core.loops import add_rows, gather
 from svmlab.core.points import Points
@@ -43,6 +43,7 @@ class StreamingGram(Gram):
         self.size = len(points)
         self.positive_semidefinite = kernel.positive_semidefinite
         self.magnitude, self.spread, self.entry_error = sample
+        self.vectors = points if kernel.is_dot_product else None
         self._cache: RowCache | None = None
 
     def values(self, rows: Indices, columns: Indices) -> Floats:
@@ -55,12 +56,14 @@ class StreamingGram(Gram):
     def add_rows(
         self, total: Floats, rows: Indices, change: Floats, again: Flags | None = None
     ) -> None:
+        if self.kernel.is_dot_product:
+            total += kernel_product(
+                self.kernel, self.points, self.points, np.bincount(rows, change, self.size)
+            )
+            return
         # Regression has two variables a row.
         distinct, repeats = np.unique(rows, return_inverse=True)
         change = np.bincount(repeats, change)
-        if self.kernel.is_dot_product:
-            total += kernel_product(self.kernel, self.points, self.points.take(distinct), change)
-            return
         wanted = np.ones(len(distinct), bool) if again is None else np.bincount(repeats, again) > 0
         cache = self._cache = self._cache or RowCache(
             self.size, self.working.dtype, self.budget * 3 // 8
@@ -95,8 +98,11 @@ class StreamingGram(Gram):
         return StreamingGram(self.kernel, self.points, self.budget, sample)
 
     def focus(self, problem: DualProblem, budget: int) -> tuple[DualProblem, Gram]:
-        rows, positions = np.unique(problem.rows, return_inverse=True)
-        problem = replace(problem, rows=positions)
+        used = np.bincount(problem.rows, minlength=self.size) > 0
+        rows, problem = (
+            np.flatnonzero(used),
+            replace(problem, rows=(np.cumsum(used) - 1)[problem.rows]),
+        )
         if len(rows) <= WHOLE_ROWS or (len(rows) <= FILLED_ROWS and 11 * len(rows) ** 2 <= budget):
             return problem, self.subset(rows)
         points = self.points if len(rows) == self.size else self.points.take(rows)
@@ -117,6 +123,12 @@ class StreamingGram(Gram):
         return held
 
     @cached_property
+    def lengths(self) -> Floats:  # type: ignore[override]
+        diagonal = self.points.diagonal()[None]
+        self.kernel.write(diagonal, diagonal)
+        return row_lengths(diagonal[0], self.magnitude, self.positive_semidefinite)
+
+    @cached_property
     def working(self) -> Points:
         single = self.points.single() if self.entry_error else None
         return self.points if single is None else single
@@ -131,7 +143,7 @@ class FillingGram(Gram):
         self.size = size = len(rows)
         self.budget, self.positive_semidefinite = source.budget, source.positive_semidefinite
         self.magnitude, self.spread = source.magnitude, source.spread
-        self.entry_error = source.entry_error
+        self.entry_error, self.lengths = source.entry_error, source.lengths[rows]
         matrix = room[: size * size].reshape(size, size)
         self.held: HeldRows = HeldRows(matrix, np.full(size, -1), np.zeros(size))
         self._n_held = 0

@@ -1,5 +1,6 @@
 """All the problems of one fit: one, or one for each pair of classes."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,12 +15,14 @@ from svmlab.core.formulations import Formulation
 from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
 from svmlab.core.resources import budget_share
-from svmlab.core.solution import Solutions, StopReason, worst
+from svmlab.core.solution import Effort, Solutions, StopReason, worst
 from svmlab.core.solver import Solver
 from svmlab.core.workers import parallel_map
 
 # Fits of up to this many rows go on to the exact optimum, which costs them next to nothing.
 POLISHED_ROWS = 300
+# Multipliers this large would overflow, so a larger C is the hard margin.
+LARGEST_C = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,18 +96,25 @@ class Task:
         return cls(formulation, rows, kept, edges, parts, biases)
 
     def solve(
-        self, gram: Gram, solver: Solver, Cs: Sequence[float], near: "Fits | None" = None
+        self,
+        gram: Gram,
+        solver: Solver,
+        Cs: Sequence[float],
+        effort: Effort,
+        near: "Fits | None" = None,
     ) -> "Fits":
         """Solve every problem for each of the increasing Cs, starting `near` a like task's fits."""
         alike = near is not None and np.array_equal(near.task.rows, self.rows)
-        polish = len(self.rows) <= POLISHED_ROWS
+        effort = Effort.EXACT if len(self.rows) <= POLISHED_ROWS else effort
+        if not any(self.parts[0].problem.sums):
+            Cs = [C if C < LARGEST_C else math.inf for C in Cs]
         # The share does not depend on the number of threads, so neither does the answer.
         share = budget_share(gram.budget, len(self.parts))
 
         def solve(index: int) -> Solutions:
             problem, own = gram.focus(self.parts[index].problem, share)
             start = near.solutions[index].betas[0] if near and alike else None
-            return solver.solve_path(problem, Cs, own, start, polish)
+            return solver.solve_path(problem, Cs, own, start, effort)
 
         solutions = parallel_map(solve, range(len(self.parts)), gram.budget // share)
         n_lines = max(1, len(self.edges) - 2)

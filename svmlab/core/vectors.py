@@ -11,8 +11,10 @@ import numpy as np
 from scipy import sparse
 
 from svmlab.core.arrays import Floats, Indices, Rows, spread_over
+from svmlab.core.compiled import vectorised
 from svmlab.core.distances import mend_close_distances
 from svmlab.core.errors import UserError
+from svmlab.core.loops import dot
 from svmlab.core.points import Points
 from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_products
 
@@ -20,7 +22,8 @@ from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_products
 DENSE_SHARE = 0.12
 # Up to this many entries, sparse input takes the very same path as dense input.
 SMALL_ENTRIES = 100_000
-CENTRE_SAMPLE = 255
+CENTRE_SAMPLE = 127
+LARGEST_NORM = np.finfo(np.float64).max / 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,40 +44,48 @@ class Vectors(Points):
     coordinates: Coordinates
     dense: Floats
     rest: SparseRows | None
+    squared_norms: Floats
 
     @classmethod
-    def of(cls, X: Rows, *, distances: bool, centred: bool) -> Self:
+    def of(
+        cls, X: Rows, *, distances: bool, centred: bool, dense_share: float = DENSE_SHARE
+    ) -> Self:
+        """Sparse input is CSR, with no repeated entries."""
         n_rows, n_columns = X.shape
         columns, mostly_sparse = None, False
         if sparse.issparse(X) and n_rows * n_columns > SMALL_ENTRIES:
             filled = np.bincount(X.indices, minlength=n_columns)
-            columns = np.flatnonzero(filled > DENSE_SHARE * n_rows)
+            columns = np.flatnonzero(filled > dense_share * n_rows)
             mostly_sparse = 2 * filled[columns].sum() < X.nnz and X.nnz > 20 * n_rows
-        sample, _ = _split(X[spread_over(n_rows, CENTRE_SAMPLE)], columns)
+        values, rest = _split(X, columns)
         # A median, which outliers cannot drag away. It is one of the values, so whole numbers
         # stay whole.
+        sample = values[spread_over(n_rows, CENTRE_SAMPLE)]
         centre = np.sort(sample, axis=0)[len(sample) // 2] * centred
-        return cls(Coordinates(distances, columns, centre, mostly_sparse), sample, None).place(X)
+        return cls._placed(Coordinates(distances, columns, centre, mostly_sparse), values, rest)
+
+    @classmethod
+    def _placed(cls, coordinates: Coordinates, values: Floats, rest: SparseRows | None) -> Self:
+        dense = np.empty((len(values), values.shape[1] + 2 * coordinates.distances))
+        norms = np.zeros(len(values)) if rest is None else rest.squared_norms()
+        if (
+            not _centre(np.require(values, float, "CW"), coordinates.centre, dense, norms)
+            < LARGEST_NORM
+        ):
+            raise UserError("X is so large that its squares overflow. Scale it first.")
+        return cls(coordinates, dense, rest, norms)
 
     def __len__(self) -> int:
         return len(self.dense)
 
     def take(self, rows: Indices | slice) -> Self:
+        if isinstance(rows, slice) and rows == slice(0, len(self)):
+            return self
         rest = None if self.rest is None else self.rest.take(rows)
-        return type(self)(self.coordinates, self.dense[rows], rest)
+        return type(self)(self.coordinates, self.dense[rows], rest, self.squared_norms[rows])
 
     def place(self, X: Rows) -> Self:
-        values, rest = _split(X, self.coordinates.dense_columns)
-        width = values.shape[1]
-        dense = np.empty((len(values), width + 2 * self.coordinates.distances))
-        with np.errstate(over="ignore", invalid="ignore"):
-            np.subtract(values, self.coordinates.centre, out=dense[:, :width])
-            norms = _squared_norms(dense[:, :width], rest)
-            if not np.isfinite(4 * norms.max(initial=0)):
-                raise UserError("X is so large that its squares overflow. Scale it first.")
-        if self.coordinates.distances:
-            dense[:, -2], dense[:, -1] = 1.0, norms
-        return type(self)(self.coordinates, dense, rest)
+        return self._placed(self.coordinates, *_split(X, self.coordinates.dense_columns))
 
     def base(self, others: Self, columns: slice) -> Floats:
         right = others.dense[columns]
@@ -87,6 +98,9 @@ class Vectors(Points):
             rests = self.rest or NO_ROWS, others.rest or NO_ROWS
             mend_close_distances(out, self.dense, right, *rests, first)
         return out
+
+    def diagonal(self) -> Floats:
+        return self.squared_norms * (not self.coordinates.distances)
 
     @property
     def width(self) -> int:
@@ -114,9 +128,7 @@ class Vectors(Points):
         """Half are the longest vectors, where both values and rounding errors peak."""
         if len(self) <= count:
             return np.arange(len(self))
-        distances = self.coordinates.distances
-        norms = self.dense[:, -1] if distances else _squared_norms(self.dense, self.rest)
-        longest = np.argpartition(norms, -(count // 2))[-(count // 2) :]
+        longest = np.argpartition(self.squared_norms, -(count // 2))[-(count // 2) :]
         return np.union1d(longest, spread_over(len(self), count // 2))
 
     def displacement(self) -> Floats:
@@ -125,7 +137,7 @@ class Vectors(Points):
         return self.dense @ self.coordinates.centre
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (self.coordinates, self.dense, self.rest)
+        return type(self), (self.coordinates, self.dense, self.rest, self.squared_norms)
 
     def combination(self, coefficients: Floats) -> Floats:
         if self.rest is None:
@@ -166,16 +178,22 @@ def _split(X: Rows, dense_columns: Indices | None) -> tuple[Floats, SparseRows |
     """The dense columns as an array, and a sparse copy of X without them."""
     if dense_columns is None:
         return (X.toarray() if sparse.issparse(X) else X), None
-    rest = sparse.csr_array(X, copy=True)
-    rest.sum_duplicates()
-    dense = rest[:, dense_columns].toarray()
-    is_dense = np.zeros(X.shape[1], bool)
-    is_dense[dense_columns] = True
-    rest.data[is_dense[rest.indices]] = 0
-    rest.eliminate_zeros()
-    return dense, SparseRows.of(rest)
+    dense = np.zeros((X.shape[0], len(dense_columns)))
+    return dense, SparseRows.of(X if sparse.issparse(X) else sparse.csr_array(X)).split(
+        dense_columns, dense
+    )
 
 
-def _squared_norms(dense: Floats, rest: SparseRows | None) -> Floats:
-    norms = np.einsum("ij,ij->i", dense, dense)
-    return norms if rest is None else norms + rest.squared_norms()
+@vectorised
+def _centre(values: Floats, centre: Floats, out: Floats, norms: Floats) -> float:
+    """Fill `out` with the centred rows, and add their squares to `norms`. Returns the largest."""
+    largest = 0.0
+    for row in range(len(out)):
+        source, target = values[row], out[row]
+        for k in range(len(centre)):
+            target[k] = source[k] - centre[k]
+        norms[row] += dot(target[: len(centre)], target)
+        largest = max(largest, norms[row])
+        if len(target) > len(centre):
+            target[-2], target[-1] = 1.0, norms[row]
+    return largest

@@ -4,6 +4,7 @@ import copy
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -25,6 +26,7 @@ from svmlab.core.kernel import Kernel
 from svmlab.core.points import Tabulated
 from svmlab.core.proving import Evidence
 from svmlab.core.resources import thread_count
+from svmlab.core.solution import Effort
 from svmlab.core.solver import Solver
 from svmlab.core.streaming_gram import make_gram
 from svmlab.core.task import Task
@@ -37,12 +39,15 @@ from svmlab.registry import lookup
 C_RANGE = [Interval(Real, 0.0, None, closed="right")]
 NU_RANGE = [Interval(Real, 0.0, 1.0, closed="right")]
 MOST_BYTES = 2**60
+TINY_WORK, THREADED_ENTRIES = 2**17, 2**18
+PLAIN_TYPES = frozenset({str, int, float, bool, type(None)})
 
 
 class BaseSVM(BaseEstimator, ABC):
     """A subclass reads its targets and poses its Task. A sweep calls those same steps."""
 
     _balanced: ClassVar[bool] = True
+    _last_valid: ClassVar[object] = None
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "kernel": [str, Kernel, callable],
         "degree": [Interval(Integral, 0, None, closed="left")],
@@ -69,11 +74,11 @@ class BaseSVM(BaseEstimator, ABC):
         task = self._task(np.arange(len(targets.y)), targets)
         kernel = kernel.resolved(X, targets.weights)
         balanced, budget = self._balanced and solver.optimises, self._budget()
-        with threads(thread_count(self.n_jobs)):
+        with self._threads(len(targets.y) ** 2):
             points = kernel.points(X, balanced)
             working = kernel.conditioned(points, balanced)
             gram = make_gram(working, points, budget)
-            fits = task.solve(gram, solver, [self._C()])
+            fits = task.solve(gram, solver, [self._C()], Effort.SMALL_GAP)
             evidence = Evidence(
                 working, points, solver, fits, 0, targets.classes, len(points), budget
             )
@@ -93,7 +98,7 @@ class BaseSVM(BaseEstimator, ABC):
         """The gap, KKT violation, margins and row kinds, worked out in float64 at first use."""
         check_is_fitted(self)
         if isinstance(self._proof, Evidence):
-            with threads(thread_count(self.n_jobs)):
+            with self._threads(self._proof.n_rows**2):
                 self._proof = self._proof.certify()
         return self._proof
 
@@ -168,6 +173,21 @@ class BaseSVM(BaseEstimator, ABC):
         max_iter = None if self.max_iter < 0 else self.max_iter
         return lookup(Solver, self.solver)(tol=self.tol, max_iter=max_iter)
 
+    def _threads(self, n_entries: int) -> AbstractContextManager[None]:
+        """Starting threads, or even pinning BLAS, costs more than a very small job does."""
+        if n_entries * getattr(self, "n_features_in_", TINY_WORK) < TINY_WORK:
+            return nullcontext()
+        return threads(thread_count(self.n_jobs) if n_entries > THREADED_ENTRIES else 1)
+
+    def _validate_params(self) -> None:
+        """scikit-learn's check takes a third of a small fit, so plain values are checked once."""
+        values = tuple(vars(self).get(name) for name in self._parameter_constraints)
+        kinds = tuple(map(type, values))
+        key = (type(self), kinds, values) if PLAIN_TYPES.issuperset(kinds) else None
+        if key is None or key != BaseSVM._last_valid:
+            super()._validate_params()
+            BaseSVM._last_valid = key
+
     def _C(self) -> float:
         return float(getattr(self, "C", 1.0))
 
@@ -220,7 +240,7 @@ class BaseSVM(BaseEstimator, ABC):
         iterations = np.zeros(len(task.biases), np.int32)
         for part, found in zip(task.parts, fits.solutions, strict=True):
             # The look that finds nothing to improve counts too.
-            iterations[part.output] = max(1, found.iterations[step])
+            iterations[part.output] = max(evidence.solver.max_iter != 0, found.iterations[step])
         self.n_iter_ = int(iterations[0]) if targets.classes is None else iterations
 
     def _decide(self, X: Any, finish: Callable[[Floats], Any], signs_only: bool = False) -> Any:
@@ -228,13 +248,18 @@ class BaseSVM(BaseEstimator, ABC):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         if self._kernel_rows is not None:
-            X = self.kernel_.block(X, self._kernel_rows)
+            has_support = len(self.support_)
+            X = (
+                self.kernel_.block(X, self._kernel_rows)
+                if has_support
+                else np.empty((_num_samples(X), 0))
+            )
         else:
             X = checked_rows(self, X, reset=False)
             if sparse.issparse(X) and not self._sparse:
                 name = type(self).__name__
                 raise UserError(f"cannot use sparse input in {name!r} trained on dense data")
-        with threads(thread_count(self.n_jobs)):
+        with self._threads(X.shape[0] * len(self.support_)):
             return np.concatenate(
                 [finish(values) for values in self._expansion.decisions(X, signs_only)]
             )

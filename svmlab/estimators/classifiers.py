@@ -21,6 +21,7 @@ from svmlab.core.formulations import Classification, Formulation, NuClassificati
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.proving import Evidence
+from svmlab.core.solution import Effort
 from svmlab.core.task import Task
 from svmlab.estimators.base import C_RANGE, NU_RANGE, BaseSVM
 from svmlab.estimators.inputs import Targets, checked_column
@@ -146,7 +147,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
                 kept = weights * (folds != fold)
                 formulation = self._fold_formulation(np.bincount(targets.y, kept))
                 task = Task.of_classes(formulation, rows, targets.y, kept, n_classes)
-                fits = task.solve(gram, self._solver(), whole.Cs)
+                fits = task.solve(gram, self._solver(), whole.Cs, Effort.TOLERANCE)
             values[:, held] = np.hstack(list(fits.decisions(gram, held)))
         self._calibration = Calibration.fit(values, targets.y, weights, n_classes)
         # LIBSVM's signs: 1 / (1 + exp(A f + B)) for the first class, whose f is minus ours.

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.proving import Evidence
+from svmlab.core.solution import Effort
 from svmlab.core.task import Fits, Task
 from svmlab.search.cells import Cell, Outcome, Search
 from svmlab.search.scoring import matrix_scores, scorer_scores
@@ -33,7 +34,7 @@ class Chain:
             started = time.perf_counter()
             (first, _, task), n_cells = leg[0], sum(len(setting.Cs) for setting, *_ in leg)
             Cs = sorted({C for setting, *_ in leg for C in setting.Cs.values()})
-            fits = task.solve(gram, first.solver, Cs, near=fits)
+            fits = task.solve(gram, first.solver, Cs, Effort.TOLERANCE, near=fits)
             solved = time.perf_counter()
             scores = matrix_scores(search, table, self.fold, first, fits, gram)
             times = {
@@ -58,7 +59,7 @@ class Chain:
     ) -> Outcome:
         started, targets = time.perf_counter(), self.fold.targets
         evidence = Evidence(
-            self.working,
+            kernel.conditioned(table.points, setting.balanced),
             table.points,
             setting.solver,
             fits,

@@ -61,7 +61,7 @@ class Scheduler:
         left = [cell for cell in cells if cell not in self._outcomes]
         if left:
             # Processes take seconds to start: too long for a few cells that are likely to fail.
-            n_jobs = 1 if self._outcomes and len(left) < FEW_CELLS else self._n_threads
+            n_jobs = 1 if by_table and len(left) < FEW_CELLS else self._n_threads
             jobs = (delayed(fit_alone)(search, candidates[number], split) for number, split in left)
             for cell, outcome in zip(
                 left, Parallel(n_jobs, return_as="generator")(jobs), strict=True
@@ -104,7 +104,7 @@ class Scheduler:
                             working[kernel] = saturated.setdefault(type(kernel), kernel)
                     own = working[kernel]
                     chain = chains[own].setdefault(fold.split, Chain(fold, own))
-                    leg = key, setting.solver, getattr(setting.svm, "break_ties", None)
+                    leg = key, setting.solver, setting.vote_key
                     chain.legs[leg].append((setting, kernel, self._tasks[key]))
         return {kernel: list(by_split.values()) for kernel, by_split in chains.items()}
 

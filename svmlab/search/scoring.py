@@ -20,7 +20,7 @@ from svmlab.search.cells import Search
 from svmlab.search.settings import Setting
 from svmlab.search.table import Fold, Table
 
-# Each takes the truth, a line of predictions for each model, and shares that sum to 1.
+# Each takes the truth, a line of predictions for each model, and the rows' weights or None.
 Metric = Callable[[Any, Any, Floats], Floats]
 
 
@@ -63,7 +63,10 @@ def matrix_scores(
     for key, rows, own_rows in _sides(search, fold):
         truth, n_models = table.targets.y[own_rows], len(fits.Cs)
         weights = _check_method_params(search.X, search.score_params, rows).get("sample_weight")
-        if len(rows) == 0 or (metrics[name] is _r2 and np.ptp(truth) == 0):
+        shares = None if weights is None else np.asarray(weights, float)
+        counted = truth if shares is None else truth[shares > 0]
+        # scikit-learn has its own rules for scores that are not defined.
+        if len(counted) == 0 or (metrics[name] is _r2 and np.ptp(counted) == 0):
             return None
         chunks = fits.decisions(gram, table.positions[own_rows])
         if is_classifier(svm):
@@ -71,7 +74,6 @@ def matrix_scores(
             codes = np.searchsorted(table.targets.classes, classes)
             by_model = (np.split(values, n_models) for values in chunks)
             chunks = (codes[[svm._choose(v, len(classes)) for v in models]] for models in by_model)
-        shares = None if weights is None else np.asarray(weights, float)
         scores[key] = metrics[name](truth, np.hstack(list(chunks)), shares)
     return scores
 

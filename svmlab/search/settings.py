@@ -40,6 +40,13 @@ class Setting:
         return self.estimator is not self.svm
 
     @property
+    def vote_key(self) -> Hashable:
+        """Equal for settings that turn decision values into the same predictions."""
+        return tuple(
+            getattr(self.svm, name, None) for name in ("break_ties", "decision_function_shape")
+        )
+
+    @property
     def problem_key(self) -> Hashable:
         """Equal for settings that pose the same problems."""
         names = ("nu", "epsilon", "class_weight")

@@ -28,4 +28,5 @@ class Linear(DotKernel):
 
     def points(self, X: Rows, balanced: bool) -> Points:
         # Far from the origin, as timestamps are, dot products would spend every digit on it.
-        return Vectors.of(X, distances=False, centred=balanced)
+        # Only columns that are more than half filled can be, and w needs no others to be dense.
+        return Vectors.of(X, distances=False, centred=balanced, dense_share=0.5)

@@ -13,7 +13,7 @@ from svmlab.core.descent.driver import descend
 from svmlab.core.errors import UserError
 from svmlab.core.gram import Gram, WholeGram
 from svmlab.core.problem import DualProblem
-from svmlab.core.solution import Solution, StopReason
+from svmlab.core.solution import Effort, Solution, StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.workers import checkpoint
 from svmlab.registry import register
@@ -48,14 +48,15 @@ class Cvxopt(Solver):
             )
         K = gram.values(problem.rows, problem.rows)
         most = MOST_ITERATIONS if self.max_iter is None else min(self.max_iter, MOST_ITERATIONS)
-        beta, iterations = interior_point(problem, K, most, deadline)
+        with np.errstate(all="ignore"):
+            beta, iterations = interior_point(problem, K, most, deadline)
         if iterations == self.max_iter or time.monotonic() > deadline:
             late = time.monotonic() > deadline
             reason = StopReason.TIME_LIMIT if late else StopReason.ITERATION_LIMIT
             return Solution(problem.feasible(beta), iterations, reason)
         # Interior multipliers are never exactly zero, and a threshold would miscount them.
         own = replace(problem, rows=np.arange(n))
-        exact = descend(own, [1.0], WholeGram(K, True, gram.budget), self, beta, polish=True)
+        exact = descend(own, [1.0], WholeGram(K, True, gram.budget), self, beta, Effort.EXACT)
         return Solution(exact.betas[0], iterations, exact.stop_reasons[0])
 
 
@@ -93,7 +94,8 @@ def interior_point(
     beta, slacks, duals = (np.array(answer[name]).ravel() for name in "xsz")
     if not np.isfinite(beta).all():
         return None, answer["iterations"]
-    active = slacks < duals * np.abs(beta).mean()
+    # Slacks are in units of beta, and duals in units of Kb. The second rate serves where beta is 0.
+    active = slacks < duals * max(np.abs(beta).mean(), 1e-4 / (size * np.abs(K).max() + 1e-4))
     beta *= size
     beta[owners[active]] = bounds[finite[active]]
     return beta, min(answer["iterations"], most_iterations)

@@ -8,7 +8,7 @@ from svmlab.core.arrays import Floats
 from svmlab.core.descent.driver import descend
 from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
-from svmlab.core.solution import Solution, Solutions
+from svmlab.core.solution import Effort, Solution, Solutions
 from svmlab.core.solver import Solver
 from svmlab.registry import register
 
@@ -31,6 +31,6 @@ class Smo(Solver):
         Cs: Sequence[float],
         gram: Gram,
         near: Floats | None = None,
-        polish: bool = False,
+        effort: Effort = Effort.TOLERANCE,
     ) -> Solutions:
-        return descend(problem, Cs, gram, self, near, polish)
+        return descend(problem, Cs, gram, self, near, effort)

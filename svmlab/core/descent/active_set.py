@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmlab.core.arrays import EPSILON, Floats, Indices
-from svmlab.core.compiled import compiled
+from svmlab.core.compiled import compiled, inlined
 from svmlab.core.descent.cholesky import drop_column, solve, solve_transposed
 from svmlab.core.descent.state import Scratch, Variables
 from svmlab.core.gram import HeldRows
@@ -36,7 +36,7 @@ class Basis(NamedTuple):
     cut: int
 
 
-@compiled
+@inlined
 def _pivot(basis: Basis, variable: int) -> int:
     return basis.pivots[1 if variable >= basis.cut else 0]
 

@@ -2,11 +2,15 @@
 
 import math
 
+from svmlab.core.arrays import EPSILON
 from svmlab.core.compiled import compiled
 from svmlab.core.descent.state import Job, State, Verdict
-from svmlab.core.optimality import Balance, balance, rounding_noise, tolerance_unit
+from svmlab.core.optimality import Balance, balance, term_size, tolerance_unit
+from svmlab.core.solution import Effort
 
 POLISHED = 1e-11
+# A free variable's slack averages a small part of the violation, so the gap ends well below this.
+SMALL_GAP = 0.03
 # A round that sets no record is a strike, and one within rounding noise is several.
 MOST_STRIKES = 60
 MOST_CHECKS = 4
@@ -18,11 +22,12 @@ TYPICAL_ERROR = 0.0003
 def survey(job: Job, state: State) -> tuple[Balance, Balance]:
     """Bring the residuals and the progress up to date. Returns each sum's balance."""
     now, (rows, beta, lower, upper, residuals) = state.progress[0], state.variables
-    mass = linear = quadratic = 0.0
+    mass = linear = quadratic = price = 0.0
     for t in range(len(beta)):
         fitted = state.fitted[rows[t]]
         residuals[t] = job.targets[t] - fitted
         mass += abs(beta[t])
+        price += upper[t] - lower[t] if lower[t] < beta[t] < upper[t] else 0.0
         linear += beta[t] * job.targets[t]
         quadratic += beta[t] * fitted
     cut = job.split
@@ -34,6 +39,7 @@ def survey(job: Job, state: State) -> tuple[Balance, Balance]:
     now.violation = max(first.top - first.bottom, second.top - second.bottom, 0.0)
     now.offset, now.second_offset = first.offset, second.offset
     now.mass, now.squared_norm, now.objective = mass, quadratic, linear - quadratic / 2
+    now.free_price = price
     return first, second
 
 
@@ -47,13 +53,17 @@ def _headroom(error: float, allowed: float) -> float:
 def judge(job: Job, state: State, entry_error: float) -> int:
     """Set the goal for the next round, or say why there is none."""
     now, two_sums = state.progress[0], job.split < len(job.targets)
-    unit = tolerance_unit(job.unit, two_sums, now.second_offset - now.offset, now.mass, job.spread)
-    noise = rounding_noise(now.mass, job.magnitude)
+    terms = term_size(state.variables.beta, state.variables.rows, job.lengths)
+    gap, noise = now.second_offset - now.offset, EPSILON * terms
+    unit = tolerance_unit(job.unit, two_sums, gap, now.mass * job.spread, terms)
     now.allowed, now.error = job.tol * unit, 2 * (entry_error * now.mass + noise)
     # Leave room for the error, unless the residuals have just been checked.
     now.goal = now.allowed - (0.0 if now.fresh else _headroom(now.error, now.allowed))
-    if job.polish:
-        now.goal = min(now.goal, max(POLISHED * unit, min(noise, now.allowed / 100)))
+    exact = max(POLISHED * unit, min(noise, now.allowed / 100))
+    if job.effort == Effort.EXACT:
+        now.goal = min(now.goal, exact)
+    elif job.effort == Effort.SMALL_GAP and 0 < now.free_price < math.inf:
+        now.goal = min(now.goal, max(exact, SMALL_GAP * abs(now.objective) / now.free_price))
     if now.verdict != Verdict.RUNNING:
         return now.verdict
     if not math.isfinite(now.objective):

@@ -9,7 +9,7 @@ float32 only steers here: the multipliers are float64, and the caller works out 
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
-from svmlab.core.compiled import compiled, vectorised
+from svmlab.core.compiled import compiled, inlined, vectorised
 from svmlab.core.descent.state import LANES, LARGEST_BLOCK, Scratch, Variables
 from svmlab.core.gram import HeldRows
 
@@ -21,7 +21,7 @@ CURVATURE_FLOOR = f32(1e-6)
 RESIDUAL_FLOOR = f32(-4)
 
 
-@vectorised
+@inlined
 def _best_index(bits: Indices) -> int:
     """Where the largest score is, or -1 if all are zero."""
     best = i32(0)
@@ -30,7 +30,7 @@ def _best_index(bits: Indices) -> int:
     return best & INDEX_BITS if best > INDEX_BITS else -1
 
 
-@vectorised
+@inlined
 def _score_partners(
     score: Floats, residuals: Floats, falls: Floats, diagonal: Floats, row: Floats, i: int
 ) -> None:
@@ -42,7 +42,7 @@ def _score_partners(
         score[t] = slope * slope / max(terms - f32(2) * row[t], floor)
 
 
-@vectorised
+@inlined
 def _none_below(level: float, residuals: Floats, falls: Floats) -> bool:
     below = i32(0)
     for t in range(len(residuals)):
@@ -139,6 +139,8 @@ def pair_steps(
         curvature = max(terms - 2.0 * row_i[j], CURVATURE_FLOOR * abs(terms) + 1e-25)
         room_i, room_j = upper[i] - beta[i], beta[j] - lower[j]
         step = min((residuals[i] - residuals[j]) / curvature * (violation * scale), room_i, room_j)
+        # Without bounds or curvature, steps compound. The caller must see them before they overflow.
+        most_steps = 0 if step > 1e12 * violation * scale else most_steps
         beta[i] = upper[i] if step == room_i else beta[i] + step
         beta[j] = lower[j] if step == room_j else beta[j] - step
         rises[i], falls[i] = beta[i] < upper[i], beta[i] > lower[i]

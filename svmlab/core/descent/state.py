@@ -11,6 +11,7 @@ import numpy as np
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
+from svmlab.core.solution import Effort
 
 # SMO's block is a power of two: the low bits of a float32 score carry an index.
 LARGEST_BLOCK = 4096
@@ -47,13 +48,13 @@ class Job(NamedTuple):
     unit: float
     spans: Indices
     Cs: Floats
-    magnitude: float
+    lengths: Floats
     spread: float
     tol: float
     most_steps: int
     pair_block: int
     exact_block: int
-    polish: bool
+    effort: int
     checked: bool
 
     @classmethod
@@ -64,18 +65,18 @@ class Job(NamedTuple):
         gram: Gram,
         tol: float,
         most_steps: int,
+        effort: Effort,
         *,
-        polish: bool,
         checked: bool,
     ) -> "Job":
         return cls(
             *(problem.targets, problem.lower, problem.upper, problem.split),
             *(float(problem.unit or 0), problem.spans, np.array(Cs, float)),
-            *(gram.magnitude, gram.spread, float(tol), int(most_steps)),
+            *(gram.lengths, gram.spread, float(tol), int(most_steps)),
             # A quarter of the budget holds both kinds of block.
             min(max(1024, math.isqrt(gram.budget // 32)), LARGEST_BLOCK),
             min(max(1024, math.isqrt(gram.budget // 128)), EXACT_BLOCK),
-            *(polish, checked),
+            *(int(effort), checked),
         )
 
 
@@ -150,6 +151,7 @@ PROGRESS = np.dtype(
         ("offset", float),
         ("second_offset", float),
         ("mass", float),  # sum(|b|)
+        ("free_price", float),  # what a unit of slack in every free variable would cost
         ("squared_norm", float),
         ("objective", float),
         ("best_objective", float),

@@ -1,0 +1,51 @@
+"""A round on a matrix that is too large to hold: a few thousand variables, on their own matrix.
+
+Solving for their change makes an ordinary problem, whose rounding errors shrink with the change.
+"""
+
+import math
+
+import numpy as np
+
+from svmlab.core.arrays import EPSILON, Floats, Indices
+from svmlab.core.descent.judging import survey
+from svmlab.core.descent.selection import TAKEN, select
+from svmlab.core.descent.state import Job, State, thread_scratch
+from svmlab.core.problem import DualProblem
+
+FEWEST_ROWS, MOST_ROWS = 600, 8192
+TUNE = [1024, 0.5, 4096, 0.03]
+
+
+def subset_room(budget: int) -> Floats:
+    """Room for a subset's matrix, in three eighths of the budget."""
+    rows = max(FEWEST_ROWS, min(math.isqrt(budget * 3 // 64), MOST_ROWS))
+    return np.empty(rows * rows)
+
+
+def choose_subset(job: Job, state: State, most: int) -> Indices:
+    """The free variables, if they fit, and the more others the more support vectors there are."""
+    n_free, n_support = int(state.progress[0]["n_free"]), np.count_nonzero(state.variables.beta)
+    fits = n_free <= 0.8 * most
+    others = int(min(max(TUNE[0], TUNE[1] * n_support), TUNE[2], most - n_free)) if fits else most
+    select(state, job.split, *survey(job, state), fits, others, thread_scratch().counts)
+    return np.flatnonzero(state.levels == TAKEN)
+
+
+def pose_change(job: Job, state: State, chosen: Indices) -> tuple[DualProblem, Indices, float]:
+    """The problem of the chosen variables' change, its rows of the matrix, and its tolerance."""
+    now = state.progress[0]
+    rows, beta, lower, upper, residuals = (values[chosen] for values in state.variables)
+    distinct, positions = np.unique(rows, return_inverse=True)
+    split = int(np.searchsorted(chosen, job.split)) or len(chosen)
+    goal = max(0.8 * now["goal"], TUNE[3] * now["violation"])
+    unit = max(now["allowed"] / job.tol, goal)
+    problem = DualProblem(positions, residuals, lower - beta, upper - beta, split, unit=unit)
+    return problem, distinct, goal / unit
+
+
+def changed(beta: Floats, change: Floats, lower: Floats, upper: Floats) -> Floats:
+    """beta + change, exactly on each bound that the change reached."""
+    slack = 4 * EPSILON * np.abs(change)
+    at_bounds = [change - (lower - beta) <= slack, (upper - beta) - change <= slack]
+    return np.select(at_bounds, [lower, upper], np.clip(beta + change, lower, upper))
