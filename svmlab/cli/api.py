@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from svmlab.cli.overrides import expand
 from svmlab.cli.plugins import load_local_plugins
-from svmlab.cli.runner import Runner, job_of
+from svmlab.cli.runner import job_of, run_job
 from svmlab.storage.run_folder import new_folder
 from svmlab.study.result import RunResult
 
@@ -20,4 +20,4 @@ def run(overrides: Sequence[str] = ()) -> RunResult:
     job = job_of(parsed)
     plan = job.plan
     name = f"{plan.dataset.title} {plan.engine.kernel.name} {plan.engine.solver.name}"
-    return Runner().run(job, name, job.output or new_folder(plan.dataset.title), {})
+    return run_job(job, name, job.output or new_folder(plan.dataset.title), {})

@@ -7,7 +7,7 @@ from svmlab.cli.api import run
 from svmlab.cli.job import Job
 from svmlab.cli.overrides import Override, expand
 from svmlab.cli.plugins import load_local_plugins
-from svmlab.cli.runner import Runner, job_of
+from svmlab.cli.runner import job_of, run_job
 from svmlab.core.errors import UserError
 from svmlab.report.terminal import print_jobs, print_summary, print_warnings
 from svmlab.storage.run_folder import as_file_name, new_folder, require_free
@@ -31,13 +31,13 @@ def multirun(words: list[str]) -> None:
     parent = jobs[0].output or sweep
     require_free(parent)
 
-    runner, n_failed = Runner(), 0
+    n_failed = 0
     rows: list[tuple[str, dict[str, Any]]] = []
     for index, (name, job) in enumerate(zip(names, jobs, strict=True)):
         print(f"[{index + 1}/{len(jobs)}] {name}", flush=True)
         folder = parent / f"{index:0{len(str(len(jobs) - 1))}}_{as_file_name(name)}"
         try:
-            result = runner.run(job, name, folder, {SWEEP_TAG: sweep.name})
+            result = run_job(job, name, folder, {SWEEP_TAG: sweep.name})
         except TrackingError:
             raise  # The store never opened, and every other job would find the same.
         except UserError as error:

@@ -2,17 +2,18 @@
 
 import atexit
 import gc
+import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from svmlab.cli.options import GROUPS, yaml_options
 from svmlab.core.errors import UserError, unknown
 from svmlab.tracking.settings import redact
+from svmlab.tracking.tracker import TRACKER
 
 FLAGS = ("-m", "--multirun", "-h", "--help", "--version")
 YOUNG_OBJECTS_PER_COLLECTION = 100_000
-USER_ERROR, INTERRUPTED = 2, 130
+USER_ERROR, INTERRUPTED, OUTPUT_CLOSED = 2, 130, 141
 
 HELP = """\
 Tune a support vector machine, score it on held-out rows, and log the run to MLflow.
@@ -45,6 +46,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # as they load, and again at exit, would cost a small run much of its time.
         gc.set_threshold(YOUNG_OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
+        # A label that the terminal's encoding lacks must not crash a finished run.
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except UserError as error:
@@ -53,6 +56,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED
+    except BrokenPipeError:
+        # As after `| head`. Python would flush the pipe again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return OUTPUT_CLOSED
 
 
 def _dispatch(words: list[str]) -> int:
@@ -64,12 +71,16 @@ def _dispatch(words: list[str]) -> int:
         lines = [f"  {g:<12}{', '.join(yaml_options(g))}" for g in (*GROUPS, "experiment")]
         print(HELP.format(groups="\n".join(lines)))
     elif "--version" in flags:
+        from importlib.metadata import version
+
         print(f"svmlab {version('svmlab')}")
     elif overrides[:1] == ["ui"]:
         from svmlab.cli.ui import ui
 
         ui(overrides[1:])
     else:
+        # First, so that MLflow loads on another core while the engine loads on this one.
+        TRACKER.launch()
         from svmlab.cli.commands import multirun, single_run
 
         (multirun if flags else single_run)(overrides)

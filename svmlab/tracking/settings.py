@@ -15,13 +15,15 @@ STORE_URI = re.compile(
 )
 PASSWORD = re.compile(r"(?P<before>://[^/:\s]*:)\S+(?=@)|(?P<key>(?i:password|pwd|token)=)[^&;\s]+")
 
-# Without these, MLflow reports usage to its makers, and waits minutes for a server that is down.
+# Without these, MLflow reports usage to its makers, waits minutes for a server that is down, and
+# stays connected to a SQLite file that has been deleted.
 MLFLOW_DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_DISABLE_AGENT_HINT": "true",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",
 }
 
 

@@ -1,10 +1,8 @@
-"""Opening an MLflow store. It takes seconds, so it runs on a thread beside the search."""
+"""Opening an MLflow store."""
 
 import glob
 import os
 import sqlite3
-import threading
-from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,23 +24,15 @@ class Store:
     experiment_id: str
 
 
-def open_in_background(tracking: Tracking) -> Future[Store]:
-    opened: Future[Store] = Future()
-
-    def work() -> None:
-        try:
-            opened.set_result(open_store(tracking))
-        except BaseException as error:
-            opened.set_exception(error)
-
-    # Unlike an executor's thread, a daemon does not hold up Ctrl-C.
-    threading.Thread(target=work, name="open-mlflow", daemon=True).start()
-    return opened
+def preload() -> None:
+    """Import MLflow and its SQL store, which takes seconds. It reads its settings as it loads."""
+    for name, value in MLFLOW_DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
 
 
 def open_store(tracking: Tracking) -> Store:
-    for name, value in MLFLOW_DEFAULTS.items():
-        os.environ.setdefault(name, value)
+    preload()
     try:
         if tracking.database is not None:
             return _open_sqlite(tracking.database, tracking.experiment)

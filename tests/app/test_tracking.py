@@ -3,9 +3,11 @@ import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -68,6 +70,34 @@ def test_ctrl_c_while_saving_leaves_no_run(command, store, monkeypatch):
     experiment = store.client.get_experiment_by_name("interrupted")
     assert store.client.search_runs([experiment.experiment_id]) == []
     assert list(Path("outputs").iterdir()) == []
+
+
+def test_a_process_killed_while_saving_leaves_no_run_and_never_loads_mlflow(store):
+    script = f"""
+import os, sys
+from pathlib import Path
+from svmlab.tracking.tracker import TRACKER, Record, Tracking
+with TRACKER.logging(Tracking({store.uri!r}), Record("doomed", {{}}, {{}}, {{}}), Path()) as run_id:
+    print(run_id, "mlflow" in sys.modules, flush=True)
+    os._exit(1)
+"""
+    Path("sqlalchemy.py").write_text("raise ImportError")
+    # The logging process shares stderr, so this waits for both.
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=60
+    )
+    run_id, loaded = done.stdout.split()
+    info = store.client.get_run(run_id).info
+    assert (info.status, info.lifecycle_stage) == ("KILLED", "deleted")
+    assert (loaded, done.stderr) == ("False", "")
+
+
+def test_a_store_deleted_between_runs_is_made_again():
+    for _ in range(2):
+        Path("mlflow.db").unlink(missing_ok=True)
+        run_id = svmlab.run(["experiment=xor"]).run_id
+    with closing(sqlite3.connect("mlflow.db")) as database:
+        assert database.execute("SELECT run_uuid FROM runs").fetchall() == [(run_id,)]
 
 
 @pytest.mark.parametrize("scheme", ["http", "postgresql"])

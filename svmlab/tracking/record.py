@@ -1,0 +1,15 @@
+"""One MLflow run as plain values, which the logging process reads without loading the engine."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Record:
+    """`started` is in seconds since the epoch. None is the time of logging."""
+
+    name: str
+    params: dict[str, str]
+    metrics: dict[str, float]
+    tags: dict[str, str]
+    started: float | None = None
+    children: tuple["Record", ...] = ()

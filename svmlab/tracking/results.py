@@ -1,0 +1,31 @@
+"""What MLflow is told about a RunResult."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from svmlab.search.trial import Trial
+from svmlab.study.result import RunResult, finite_metrics, trial_metrics
+from svmlab.study.scores import as_metric, prefixed
+from svmlab.tracking.record import Record
+
+
+def record_of(result: RunResult, name: str, config: Mapping[str, Any], child_runs: bool) -> Record:
+    tags = {"stop_reason": result.stop_reason, "warnings": "\n".join(result.warnings)}
+    return Record(
+        name,
+        _as_text({**config, **result.params}),
+        result.metrics,
+        {tag: text for tag, text in tags.items() if text},
+        children=tuple(_child(result, trial) for trial in result.trials if child_runs),
+    )
+
+
+def _child(result: RunResult, trial: Trial) -> Record:
+    name = " ".join(f"{key}={value:g}" for key, value in trial.params.items())
+    params = result.params_at(trial.params)
+    score = prefixed("cv", as_metric(result.final.search.metric, trial.score))
+    return Record(name, _as_text(params), finite_metrics(score | trial_metrics(trial), params), {})
+
+
+def _as_text(params: Mapping[str, Any]) -> dict[str, str]:
+    return {name: str(value) for name, value in params.items()}
