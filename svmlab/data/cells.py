@@ -13,6 +13,7 @@ _DRESS = r"[-+\u2212\u2013(<>~'$€£¥\s]*"
 DRESSED_NUMBER = re.compile(
     rf"(?:[A-Z]{{3}}\s)?{_DRESS}[.,]?\d[\d.,'\u2019\s]*(?:[eE][-+]?\d+)?[-)%$€£¥]*(?:\s\S{{1,4}})?"
 )
+DOTTED_DATE = re.compile(r"\d{1,4}\.\d\d?\.\d{1,4}")
 DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(?:[eE][-+]?\d+)?")
 THOUSANDS_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 SWAP_MARKS = str.maketrans(",.", ".,")
@@ -34,7 +35,11 @@ def to_numbers(cells: pd.Series, decimal_comma: bool = False) -> pd.Series:
 def look_numeric(cells: pd.Series) -> pd.Series:
     """Which cells a person would call numbers, whether or not they can be read as such."""
     numeric = to_numbers(cells).notna()
-    dressed = [cell for cell in cells[~numeric].unique() if DRESSED_NUMBER.fullmatch(cell)]
+    dressed = [
+        cell
+        for cell in cells[~numeric].unique()
+        if DRESSED_NUMBER.fullmatch(cell) and not DOTTED_DATE.fullmatch(cell)
+    ]
     return numeric | cells.isin(dressed)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import TransformerMixin
@@ -17,6 +18,7 @@ from svmlab.data.dataset import Features
 # Scaling holds the rows as read, their dense form and the scaled result at once.
 BYTES_PER_SCALED_ENTRY = 3 * 8
 LEAST_DENSE_SHARE = 0.05
+LARGEST_SQUARABLE = 1e150
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,15 @@ class Preprocess:
         fill = SimpleImputer(strategy="median", keep_empty_features=True)
         quantities = make_pipeline(fill, self._scaler())
         is_quantity = table.columns.isin(table.select_dtypes(["number", "bool"]).columns)
+        sizes = np.abs(table.loc[:, is_quantity].to_numpy(dtype=float))
+        if (is_huge := (sizes > LARGEST_SQUARABLE).any(axis=0)).any():
+            raise UserError(
+                f"Column {table.columns[is_quantity][is_huge][0]!r} has values beyond "
+                f"{LARGEST_SQUARABLE:g}, whose squares overflow. Rescale it, or leave it out."
+            )
         if is_quantity.all():
-            return quantities
+            # scikit-learn checks a data frame column by column, and an array at once.
+            return make_pipeline(FunctionTransformer(_as_array), quantities)
         categories = OneHotEncoder(handle_unknown="ignore")
         return ColumnTransformer(
             [("quantities", quantities, is_quantity), ("categories", categories, ~is_quantity)],
@@ -56,3 +65,7 @@ class Preprocess:
         if self.scale == "none":
             return FunctionTransformer()
         return MinMaxScaler((-1, 1)) if self.scale == "minmax" else StandardScaler()
+
+
+def _as_array(table: pd.DataFrame) -> np.ndarray:
+    return table.to_numpy(dtype=float)

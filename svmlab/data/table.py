@@ -9,7 +9,7 @@ from svmlab.core.errors import UserError
 from svmlab.data.cells import GAPS, look_numeric, mostly_numeric, present, to_numbers
 from svmlab.data.dataset import Data, Rows
 from svmlab.data.delimited import Grid, read_grid
-from svmlab.data.identifiers import BY_NAME, RECORD_NUMBER, identifies_rows
+from svmlab.data.identifiers import SUBJECT_REASONS, identifies_rows
 from svmlab.data.spellings import merge_spellings
 
 NO_TARGET = "none"
@@ -75,24 +75,26 @@ def _infer_schema(grid: Grid, options: TableOptions) -> tuple[Schema, list[str]]
     )
     used = [name for name in names if name not in ignore]
     target, notes = _choose_target(grid, used, options.target)
-    numeric = {n for n in used if n not in categorical and mostly_numeric(grid.cells[n])}
+    numeric = {n for n in names if n not in categorical and mostly_numeric(grid.cells[n])}
     candidates = [name for name in used if name != target]
+    labels = None if target is None else present(grid.cells[target])
 
     features, ids = [], []
-    for name in candidates:
+    for name in (name for name in names if name != target):
         cells = present(grid.cells[name])
         values = to_numbers(cells, grid.decimal_comma) if name in numeric else cells
+        reason = identifies_rows(name, values, labels, is_first=name == names[0])
         # A lone numeric column is the x of a curve, however evenly it is spaced.
-        if name in keep | categorical or (name in numeric and len(candidates) == 1):
+        is_wanted = name in keep | categorical or (name in numeric and len(candidates) == 1)
+        if name not in ignore and (is_wanted or not (reason or cells.empty)):
             features.append(name)
-        elif cells.empty:
-            notes.append(f"left out {name!r}: it is empty")
-        elif reason := identifies_rows(name, values, is_first=name == names[0]):
-            notes.append(f"left out {name!r}: {reason} (dataset.keep)")
-            if reason in (BY_NAME, RECORD_NUMBER) and not cells.is_unique:
-                ids.append(name)
-        else:
-            features.append(name)
+            continue
+        if name not in ignore:
+            why = f"{reason} (dataset.keep)" if reason else "it is empty"
+            notes.append(f"left out {name!r}: {why}")
+        # An id that the user ignores still says which rows belong together.
+        if reason in SUBJECT_REASONS and not cells.is_unique:
+            ids.append(name)
     if not features:
         raise UserError(f"{grid.path} has no column to learn from: {'; '.join(notes)}.")
     if categories := [name for name in features if name not in numeric]:

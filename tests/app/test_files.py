@@ -128,6 +128,16 @@ def test_an_id_column_is_no_feature_unless_it_is_kept(name, column):
     assert load(table.to_csv(index=False), keep=(1,)).train.features.shape[1] == 3
 
 
+@pytest.mark.parametrize("date", ["2024-01-31", "31.01.2024", "1/31/24"])
+def test_a_date_is_text(date):
+    assert load(f"day,x,y\n{date},1,a\n{date},2,b\n").train.features["day"].tolist() == [date] * 2
+
+
+def test_a_category_with_many_values_is_a_feature():
+    table = pd.DataFrame({"city": [f"c{n % 31}" for n in range(124)], "y": ["a", "b"] * 62})
+    assert list(load(table.to_csv(index=False)).train.features) == ["city"]
+
+
 def test_a_test_table_is_matched_by_name_or_else_by_position():
     for test in ("outcome,extra,city,dose,age\nno,1,Bern,3,60\n", "60,3,Bern,no\n61,3,Oslo,no\n"):
         assert load(CLEAN, test).test.features.iloc[0].tolist() == [60, 3, "Bern"]
@@ -193,6 +203,7 @@ def test_a_mangled_file_gives_aligned_rows_or_a_message(text, edits):
         ("csv/crx.data", (690, 15)),
         ("csv/breast-cancer-wisconsin.data", (699, 9)),
         ("csv/winequality-red.csv", (1599, 11)),
+        ("sets/musk1.data", (476, 166)),
         ("libsvm/phishing.xz", (11055, 68)),
         ("libsvm/svmguide2", (391, 20)),
     ],

@@ -22,8 +22,8 @@ def noise(n_rows, n_columns=6, seed=0):
     return table.assign(y=random.permutation(np.arange(n_rows) % 2))
 
 
-def repeated_subjects():
-    table = noise(80).rename_axis("patient_id").reset_index()
+def repeated_subjects(name="patient_id", spell=int):
+    table = noise(80).rename(index=spell).rename_axis(name).reset_index()
     visits = pd.concat([table] * 3, ignore_index=True)
     return visits.assign(x0=visits["x0"] + np.linspace(0, 1e-3, 240))
 
@@ -35,12 +35,20 @@ def repeated_subjects():
         noise(240).sort_values("y", ignore_index=True).reset_index(names="case"),
         pd.concat([noise(80)] * 3),
         repeated_subjects(),
+        repeated_subjects("Patient"),
+        repeated_subjects("molecule", "M-{}".format),
     ],
-    ids=["plain", "sorted with a counter", "copies", "repeated subjects"],
+    ids=["plain", "sorted with a counter", "copies", "subjects' ids", "numbers", "names"],
 )
 def test_shuffled_labels_score_chance(run, table):
     table.to_csv("noise.csv", index=False)
     assert run("dataset.path=noise.csv").metrics["test_accuracy"] == pytest.approx(0.5, abs=0.15)
+
+
+def test_an_ignored_id_still_keeps_its_rows_together(run):
+    repeated_subjects().to_csv("visits.csv", index=False)
+    line = "dataset.path=visits.csv dataset.ignore=patient_id tuning=none kernel.gamma=5"
+    assert run(line).metrics["test_accuracy"] == pytest.approx(0.5, abs=0.15)
 
 
 def test_copies_of_sparse_rows_stay_together(run):
