@@ -22,6 +22,7 @@ def compose_config(overrides: list[Override]) -> dict[str, Any]:
     """Any key passes here. The dataclass that receives it is the one schema."""
     selectors = (*GROUPS, "experiment")
     chosen = {each.key: each.text for each in overrides if each.key in selectors}
+    chosen = {group: option for group, option in chosen.items() if option != "null"}
     values = [each for each in overrides if each.key not in selectors]
     if any(each.key == "dataset.path" for each in values):
         chosen.setdefault("dataset", "file")

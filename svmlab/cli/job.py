@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ByteSize
 
-from svmlab.cli.plugins import CONTRACTS
+from svmlab.cli.plugins import CONTRACTS, require_complete
 from svmlab.cli.schema import build
 from svmlab.core.errors import UserError, unknown
 from svmlab.core.resources import available_cores, default_memory
@@ -105,6 +105,7 @@ def _build_section(group: str, section: Any) -> Any:
     values = dict(section)
     name = str(values.pop("name", None))
     plugin = lookup(CONTRACTS[group], name)
+    require_complete(plugin)
     for key in values.keys() - _keys(plugin):
         if owners := [
             n for n, other in registered(CONTRACTS[group]).items() if key in _keys(other)
@@ -116,7 +117,7 @@ def _build_section(group: str, section: Any) -> Any:
 
 
 def _keys(cls: Any) -> list[str]:
-    return [field.name for field in fields(cls)]
+    return [field.name for field in fields(cls)] if is_dataclass(cls) else []
 
 
 def _refuse_strays(loose: Mapping[str, Any], config: Mapping[str, Any]) -> None:

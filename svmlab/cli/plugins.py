@@ -1,6 +1,7 @@
 """The contract behind each config group, and the user's own plugins in ./plugins/."""
 
 import sys
+from dataclasses import is_dataclass
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
@@ -19,6 +20,15 @@ CONTRACTS: dict[str, type[Plugin]] = {
     "model": Model,
     "tuning": TuningStrategy,
 }
+
+
+def require_complete(plugin: type[Plugin]) -> None:
+    """Name the two slips that are easy to make in a first plugin."""
+    owner = f"The {plugin.kind} {plugin.name!r} ({plugin.__qualname__})"
+    if not is_dataclass(plugin):
+        raise UserError(f"{owner} needs @dataclass(frozen=True) under its @register line.")
+    if missing := sorted(getattr(plugin, "__abstractmethods__", ())):
+        raise UserError(f"{owner} must define {', '.join(missing)}.")
 
 
 def load_local_plugins() -> None:

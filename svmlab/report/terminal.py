@@ -18,7 +18,7 @@ METRIC_LINES = {
     "Held out": ("test_",),
     "Seen": ("cv_", "train_"),
     "Support": ("n_support",),
-    "Solution": ("margin", "bias", "dual_objective", "relative_gap"),
+    "Solution": ("margin", "geometric_margin", "bias", "dual_objective", "relative_gap"),
     "Time": ("tuning_seconds", "fit_seconds"),
 }
 HEADLINES = ("test_accuracy", "test_rmse", "cv_accuracy", "cv_rmse", "n_support", "margin")
@@ -47,7 +47,8 @@ def progress_bar(title: str) -> Iterator[OnStage]:
 def print_summary(result: RunResult) -> None:
     params = result.params
     settings = {name: value for name, value in params.items() if name not in CONTEXT_PARAMS}
-    lines = [f"{params['dataset']}: {_pairs({name: params[name] for name in PLUGIN_PARAMS})}"]
+    plugins = {name: value for name, value in params.items() if name in PLUGIN_PARAMS}
+    lines = [f"{params['dataset']}: {_pairs(plugins)}"]
     lines += [f"  {note}" for note in result.notes]
     rows = {"Settings": _pairs(settings)}
     for label, prefixes in METRIC_LINES.items():

@@ -53,7 +53,8 @@ def choose_holdouts(plan: Plan, data: Data, target: Target, groups: Indices) -> 
         return Holdouts([Part(train, rows.take(test))], f"a holdout of {len(test):,} rows")
     too_few = "There are too few distinct rows of each class to hold any out"
     if evaluation.name != "auto":
-        raise UserError(f"{too_few}. Use evaluation=none.")
+        larger = "a larger evaluation.test_size, or " if evaluation.name == "holdout" else ""
+        raise UserError(f"{too_few}. Use {larger}evaluation=none.")
     return Holdouts([Part(everything)], "nothing", (f"{too_few}, so there is no test score.",))
 
 

@@ -124,8 +124,8 @@ class Study:
         params = {
             "dataset": plan.dataset.title,
             "model": plan.model.name,
-            "kernel": plan.engine.kernel.name,
-            "solver": plan.engine.solver.name,
+            "kernel": None if kernel is None else plan.engine.kernel.name,
+            "solver": None if kernel is None else plan.engine.solver.name,
             "tuning": plan.tuning.name,
             "evaluation": plan.evaluation.name,
             "scale": plan.preprocess.scale,
@@ -138,7 +138,7 @@ class Study:
     def _notes(self, final: Trained) -> Iterator[str]:
         n_rows, n_columns = self.data.train.features.shape
         guessed = "" if self.data.task else " (dataset.task)"
-        yield f"{n_rows:,} rows, {n_columns:,} features; {self.target.describe()}{guessed}"
+        yield f"{n_rows:,} rows, {n_columns:,} feature(s); {self.target.describe()}{guessed}"
         yield from self.data.notes
         if n_copies := n_rows - len(np.unique(self.groups)):
             yield f"{n_copies:,} row(s) repeat another's values or id, and stay with it in splits"

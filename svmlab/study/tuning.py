@@ -12,6 +12,7 @@ from sklearn.metrics import get_scorer
 
 from svmlab.core.axis import Axis
 from svmlab.core.errors import UserError
+from svmlab.core.kernel import Kernel
 from svmlab.data.dataset import Indices, Task
 from svmlab.search.strategy import Point, winner
 from svmlab.search.sweep import SweepCV
@@ -59,9 +60,11 @@ class Tuner:
     def axes(self) -> list[Axis]:
         """The settings that the user left open, the model's first."""
         X, y = self.learnt
+        model, engine = self.plan.model, self.plan.engine
+        has_kernel = isinstance(getattr(model.build(engine, y), "kernel", None), Kernel)
         return [
             axis
-            for axis in (*self.plan.model.axes(y), *self.plan.engine.kernel.axes(X))
+            for axis in (*model.axes(y), *(engine.kernel.axes(X) if has_kernel else ()))
             if self.plan.uses(axis.name) and self.plan.pinned.isdisjoint({axis.name, *axis.aliases})
         ]
 

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,9 @@ import pandas as pd
 import pytest
 import yaml
 from hydra import compose, initialize
+from sklearn.datasets import load_breast_cancer
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
 
 import svmlab
 from svmlab import registry
@@ -34,6 +38,8 @@ TABLE = "x,z,y\n" + "".join(f"{n % 7 + 9 * (n % 2)}.5,{n / 8},{'ab'[n % 2]}\n" f
         ("dataset.path=tabel.csv", "Did you mean 'table.csv'"),
         ("dataset.path=table.csv dataset.target=yy", "Did you mean 'y'"),
         ("dataset.path=one.csv", "only one class"),
+        ("dataset.path=huge.csv", "Column 'x' has values beyond"),
+        ("evaluation=holdout evaluation.test_size=0.001", "larger evaluation.test_size"),
         ("dataset=file", "dataset.path"),
         ("table.csv", "dataset.path=table.csv"),
         ("--multirn", "Did you mean '--multirun'"),
@@ -65,18 +71,18 @@ TABLE = "x,z,y\n" + "".join(f"{n % 7 + 9 * (n % 2)}.5,{n / 8},{'ab'[n % 2]}\n" f
 def test_bad_input_gets_one_message_and_leaves_nothing(command, store, line, words):
     Path("table.csv").write_text(TABLE)
     Path("one.csv").write_text(TABLE.replace("b", "a"))
+    Path("huge.csv").write_text(TABLE.replace(".5,", ".5e200,", 1))
     runs_before = len(store.client.search_runs([store.experiment_id], max_results=9999))
     status, out, errors = command(line)
     assert (status, out) == (2, "")
     assert words in errors
     assert errors.count("\n") == 1
-    assert sorted(path.name for path in Path().iterdir()) == ["one.csv", "table.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == ["huge.csv", "one.csv", "table.csv"]
     assert len(store.client.search_runs([store.experiment_id], max_results=9999)) == runs_before
 
 
 @pytest.mark.parametrize("name", ["a b,c=d (é) [1].csv", "~x'y\\.csv", "${cost}.csv", "1e3"])
 def test_paths_need_no_quoting(store, name):
-
     Path(name).write_text(TABLE)
     words = [f"dataset.path=./{name}", f"output=to {name}", f"tracking.uri={store.uri}"]
     svmlab.run([*words, "tuning=none"])
@@ -121,6 +127,15 @@ def test_labels_and_names_stay_text(command):
     status, out, _ = command("dataset.path=t.csv tuning=none output=run")
     assert (status, "[/bold]" in out, "\x1b" in out) == (0, True, False)
     assert set(pd.read_csv("run/predictions.csv")["label"]) == {"'=1+1", "-"}
+
+
+def test_a_terminal_that_lacks_a_letter_gets_an_escape(store):
+    Path("é.csv").write_text(TABLE)
+    words = ["-m", "svmlab", "dataset.path=é.csv", "tuning=none", f"tracking.uri={store.uri}"]
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([sys.executable, *words], capture_output=True, env=environment)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.stdout.startswith(rb"\xe9.csv")
 
 
 def test_only_formulas_are_escaped():
@@ -177,6 +192,49 @@ class Own(svmlab.Kernel):
     assert tuned.params["power"] == 2
 
 
+def test_a_model_without_a_kernel_is_tuned_on_its_own_settings(run, own_plugins):
+    (own_plugins / "own.py").write_text("""
+from dataclasses import dataclass
+from sklearn.linear_model import LogisticRegression
+from svmlab import register
+from svmlab.core.axis import Axis
+from svmlab.study.model import Model
+
+@register("own")
+@dataclass(frozen=True)
+class Own(Model):
+    task = None
+    C: float = 1.0
+
+    def build(self, engine, y):
+        return LogisticRegression()
+
+    def axes(self, y):
+        return (Axis("C", (0.1, 1.0), limits=(0.1, 1.0)),)
+""")
+    result = run("model=own evaluation=none")
+    X, y = load_breast_cancer(return_X_y=True)
+    peer = LogisticRegression(C=result.params["C"]).fit(scale(X), y)
+    assert [trial.params for trial in result.trials] == [{"C": 0.1}, {"C": 1.0}]
+    assert result.metrics["train_accuracy"] == pytest.approx(peer.score(scale(X), y))
+    assert "kernel" not in result.params
+
+
+@pytest.mark.parametrize(
+    ("decorator", "words"), [("", "needs @dataclass"), ("@dataclass", "must define block")]
+)
+def test_an_unfinished_plugin_is_told_what_it_lacks(command, own_plugins, decorator, words):
+    imports = "import svmlab\nfrom dataclasses import dataclass"
+    source = f"{imports}\n@svmlab.register('own')\n{decorator}\nclass Own(svmlab.Kernel): ..."
+    (own_plugins / "own.py").write_text(source)
+    status, _, errors = command("kernel=own")
+    assert (status, words in errors) == (2, True)
+
+
+def test_null_restores_the_default_of_a_group(run):
+    assert run(f"{QUICK} kernel=linear kernel=null experiment=null").params["kernel"] == "rbf"
+
+
 def test_a_broken_plugin_is_named(command, own_plugins):
     (own_plugins / "oops.py").write_text("def (")
     status, _, errors = command(QUICK)
@@ -203,6 +261,15 @@ def test_each_yaml_file_selects_a_plugin(group):
         name: yaml.safe_load(p.read_text())["name"] for name, p in yaml_options(group).items()
     }
     assert all(registry.lookup(CONTRACTS[group], selected[name]).name == name for name in selected)
+
+
+def test_a_closed_pipe_gets_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as closed:
+        words = [sys.executable, "-u", "-m", "svmlab", "--help"]
+        done = subprocess.run(words, stdout=closed, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (141, b"")
 
 
 def test_help_loads_nothing_heavy():
