@@ -16,8 +16,8 @@ FEATURES = 784
 
 def _rates(watch: Watch, who: str, options: Options) -> None:
     """Each stage's answer is its work: floating-point operations, or bytes read."""
-    from svmlab.core.arrays import TILE_COLUMNS, TILE_ROWS, tiles
-    from svmlab.core.blocks import kernel_tile
+    from svmlab.core.arrays import tiles
+    from svmlab.core.blocks import kernel_tile, tile_shape
     from svmlab.core.loops import add_rows
     from svmlab.core.workers import parallel_map, threads
     from svmlab_plugins.kernels.rbf import RBF
@@ -32,13 +32,14 @@ def _rates(watch: Watch, who: str, options: Options) -> None:
 
     points = kernel.points(rng.normal(size=(4 * n, FEATURES)), balanced=False).single()
     assert points is not None
+    tile_rows, tile_columns = tile_shape(points)
 
     def strip(rows: slice) -> None:
         left = points.take(rows)
-        for columns in tiles(len(points), TILE_COLUMNS):
+        for columns in tiles(len(points), tile_columns):
             kernel_tile(kernel, left, points, columns)
 
-    measure("tiles", strip, tiles(len(points), TILE_ROWS), 2 * len(points) ** 2 * FEATURES)
+    measure("tiles", strip, tiles(len(points), tile_rows), 2 * len(points) ** 2 * FEATURES)
 
     # Far larger than any cache. BLAS's matrix-vector product does little but read it.
     matrix = rng.random((2 * n, 24 * n), np.float32)

@@ -1,17 +1,23 @@
 """How the inner loops are compiled."""
 
+import sys
 import zlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
+from numba.core import cgutils, event
 from numba.extending import intrinsic, is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
 _REORDERED = {"contract", "reassoc", "nsz", "arcp"}
+
+
+instruction: Callable[[Any], Any] = intrinsic
+"""Defines a function by the LLVM code that it generates."""
 
 
 def compiled(function: F) -> F:
@@ -24,12 +30,37 @@ def vectorised(function: F) -> F:
     return _compile(function, _REORDERED)
 
 
+def finite(function: F) -> F:
+    """As `vectorised`, where NaN need not be noticed. Then a max or a min vectorises too."""
+    return _compile(function, _REORDERED | {"nnan"})
+
+
+def inner(function: F) -> F:
+    """As `compiled`, for a function that only compiled code calls. That shortens compilation."""
+    return _compile(function, {"contract"}, no_cpython_wrapper=True)
+
+
 def inlined(function: F) -> F:
     """As `vectorised`, for a helper of a hot loop: a call would copy every field of its arrays."""
     return _compile(function, _REORDERED, forceinline=True, no_cpython_wrapper=True)
 
 
-@intrinsic
+def announced(function: F) -> F:
+    """Say so when this function, which takes long to compile, is not in the cache."""
+
+    class Announcer(event.Listener):
+        def on_start(self, happening: Any) -> None:
+            if happening.data["dispatcher"] is function:
+                print("svmlab: compiling for this machine, once (about 20 s)", file=sys.stderr)
+
+        def on_end(self, happening: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+    return function
+
+
+@instruction
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """In compiled code: start fetching the memory of array[index], or of that row, for later."""
 
@@ -62,5 +93,10 @@ def _compile(function: Any, fastmath: set[str], **options: Any) -> Any:
     function.__qualname__ += f"_{zlib.crc32(source + ''.join(imported).encode()):08x}"
     # Without the runtime a loop cannot allocate, but row views cost no atomic reference counts,
     # over which threads that share a matrix would fight.
-    options |= {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
-    return njit(fastmath=fastmath, no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "_nrt": False}
+    compile_ = partial(njit, function, fastmath=fastmath, no_cfunc_wrapper=True, **options)
+    try:
+        # Beside the source or, for a read-only install, in the user's cache folder.
+        return compile_(cache=True)
+    except RuntimeError:
+        return compile_()

@@ -4,11 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
-from numba.types import Integer
+from numba.core.types import Integer
 
 from svmlab.core.arrays import Floats
-from svmlab.core.compiled import compiled
+from svmlab.core.compiled import compiled, inner, instruction
 
 # Below these exponents the result is zero, which keeps slow subnormal numbers out of products.
 LEAST_EXPONENT = {np.dtype(np.float32): -60.0, np.dtype(np.float64): -600.0}
@@ -38,7 +37,7 @@ _CONSTANTS = {
 }
 
 
-@intrinsic
+@instruction
 def _power_of_two(_: Any, rounded: Any) -> Any:
     """Shift the low bits of a float into its exponent."""
 
@@ -51,7 +50,7 @@ def _power_of_two(_: Any, rounded: Any) -> Any:
     return rounded(rounded), generate
 
 
-@compiled
+@inner
 def _exp_less(x: Any, less: Any, scalars: Any, series: Any) -> Any:
     least, log2_e, rounder, ln2_high, ln2_low, zero = scalars
     x = x if x > least else least

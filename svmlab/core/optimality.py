@@ -7,8 +7,10 @@ a larger residual than one that can fall. The level between them is that sum's o
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from svmlab.core.arrays import Floats, Indices
-from svmlab.core.compiled import compiled, vectorised
+from svmlab.core.compiled import compiled, finite
 
 
 class Balance(NamedTuple):
@@ -20,14 +22,14 @@ class Balance(NamedTuple):
     n_free: int
 
 
-@compiled
+@finite
 def balance(residuals: Floats, beta: Floats, lower: Floats, upper: Floats) -> Balance:
     """The offset is the mean over free variables; with none, the middle of the interval."""
     top, bottom, total, n_free = -math.inf, math.inf, 0.0, 0
     for t in range(len(beta)):
         residual, rises, falls = residuals[t], beta[t] < upper[t], beta[t] > lower[t]
-        top = max(top, residual if rises else -math.inf)
-        bottom = min(bottom, residual if falls else math.inf)
+        high, low = residual if rises else -math.inf, residual if falls else math.inf
+        top, bottom = high if high > top else top, low if low < bottom else bottom
         total += residual if rises & falls else 0.0
         n_free += rises & falls
     if n_free:
@@ -37,14 +39,14 @@ def balance(residuals: Floats, beta: Floats, lower: Floats, upper: Floats) -> Ba
     return Balance(top, bottom, (top + bottom) / 2, 0)
 
 
-@vectorised
+@finite
 def term_size(beta: Floats, rows: Indices, lengths: Floats) -> float:
     """A bound on sum(|b_j K_ij|) at any support vector i. Rounding errors are a share of it."""
     total = longest = 0.0
     for t in range(len(beta)):
-        length = lengths[rows[t]] if beta[t] != 0 else 0.0
+        length = lengths[np.uint64(rows[t])] * (beta[t] != 0)
         total += abs(beta[t]) * length
-        longest = max(longest, length)
+        longest = length if length > longest else longest
     return total * longest
 
 

@@ -1,10 +1,12 @@
 """How many cores and how much memory svmlab takes when it is not told."""
 
+import multiprocessing
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
+from pathlib import Path
 
 import joblib
 import psutil
@@ -16,12 +18,13 @@ _limit: ContextVar[int | None] = ContextVar("limit", default=None)
 def available_cores() -> int:
     """The cores that this process may use, given its affinity and any container quota.
 
-    OMP_NUM_THREADS lowers it. joblib and Dask set that in their workers, so a fit inside their
-    parallel loops takes its share only.
+    Inside someone else's parallel loop it is this worker's share: OMP_NUM_THREADS, which joblib
+    and Dask set, or else one core for a process of `multiprocessing`.
     """
-    share = os.environ.get("OMP_NUM_THREADS", "")
-    cores = _limit.get() or _cpu_count()
-    return min(cores, int(share)) if share.isdigit() and int(share) > 0 else cores
+    share, cores = os.environ.get("OMP_NUM_THREADS", ""), _limit.get() or _cpu_count()
+    if share.isdigit() and int(share) > 0:
+        return min(cores, int(share))
+    return 1 if multiprocessing.parent_process() and not _limit.get() else cores
 
 
 @contextmanager
@@ -43,7 +46,11 @@ def thread_count(n_jobs: int | None) -> int:
 
 def default_memory() -> int:
     """Half of the memory that is available now, in bytes."""
-    return psutil.virtual_memory().available // 2
+    available = psutil.virtual_memory().available
+    # psutil sees the machine, and not a container's limit.
+    with suppress(OSError, ValueError):
+        available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return available // 2
 
 
 def budget_share(budget: int, n_jobs: int) -> int:

@@ -21,8 +21,8 @@ class SparseRows(NamedTuple):
     @classmethod
     def of(cls, matrix: Any) -> Self:
         # Fixed index types compile once. Unsigned ones spare each look-up a test of its sign.
-        columns = np.require(matrix.indices, np.int32, "CW").view(np.uint32)
-        values, starts = np.require(matrix.data, float, "CW"), matrix.indptr.astype(np.int64)
+        columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
+        values, starts = np.require(matrix.data, float, ["C", "W"]), matrix.indptr.astype(np.int64)
         return cls(values, columns, starts, matrix.shape[1])
 
     def as_matrix(self) -> Any:
@@ -41,9 +41,11 @@ class SparseRows(NamedTuple):
         """Write these columns into `dense`, which holds zeros, and return a copy of the rest."""
         places = np.full(self.width, -1, np.int32)
         places[dense_columns] = np.arange(len(dense_columns))
-        values, columns, starts = (np.empty_like(array) for array in self[:3])
-        _split(self, places, dense, type(self)(values, columns, starts, self.width))
-        return type(self)(values[: starts[-1]], columns[: starts[-1]], starts, self.width)
+        values, columns = np.empty_like(self.values), np.empty_like(self.columns)
+        room = type(self)(values, columns, np.empty_like(self.starts), self.width)
+        _split(self, places, dense, room)
+        kept = slice(room.starts[-1])
+        return room._replace(values=room.values[kept], columns=room.columns[kept])
 
     def transposed(self, rows: slice) -> Self:
         """These rows, stored by column."""

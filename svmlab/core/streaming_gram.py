@@ -136,7 +136,7 @@ class StreamingGram(Gram):
 
 @final
 class FillingGram(Gram):
-    """A subset of a streaming matrix that has room for every row, and computes each at first use."""
+    """A subset of a streaming matrix, with room for every row. Each is computed at first use."""
 
     def __init__(self, source: StreamingGram, rows: Indices, room: Floats) -> None:
         self._source, self._rows, self._room = source, rows, room

@@ -69,7 +69,7 @@ class Vectors(Points):
         dense = np.empty((len(values), values.shape[1] + 2 * coordinates.distances))
         norms = np.zeros(len(values)) if rest is None else rest.squared_norms()
         if (
-            not _centre(np.require(values, float, "CW"), coordinates.centre, dense, norms)
+            not _centre(np.require(values, float, ["C", "W"]), coordinates.centre, dense, norms)
             < LARGEST_NORM
         ):
             raise UserError("X is so large that its squares overflow. Scale it first.")

@@ -35,7 +35,8 @@ def threads(count: int) -> Iterator[None]:
 def team_size() -> int:
     """How many tasks `parallel_map` would run at once from here."""
     team = _team.get()
-    return team[1] if team else 1
+    # Fits that overlap are in someone else's threads, and share the cores.
+    return max(1, team[1] // _one_blas_thread.users) if team else 1
 
 
 def checkpoint() -> None:
@@ -89,19 +90,19 @@ class _BlasPin:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._users = 0
+        self.users = 0
         self._restore = ExitStack()
 
     def __enter__(self) -> None:
         with self._lock:
-            if self._users == 0:
+            if self.users == 0:
                 self._restore.enter_context(_blas().limit(limits=1))
-            self._users += 1
+            self.users += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._users -= 1
-            if self._users == 0:
+            self.users -= 1
+            if self.users == 0:
                 self._restore.close()
 
 

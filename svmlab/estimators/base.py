@@ -48,6 +48,7 @@ class BaseSVM(BaseEstimator, ABC):
 
     _balanced: ClassVar[bool] = True
     _last_valid: ClassVar[object] = None
+    _proof: Evidence | Certificate
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "kernel": [str, Kernel, callable],
         "degree": [Interval(Integral, 0, None, closed="left")],
@@ -110,7 +111,8 @@ class BaseSVM(BaseEstimator, ABC):
             raise AttributeError("coef_ is only available when using a linear kernel")
         w = self._orientation() * self._expansion.weights()
         w = _as_sparse(w) if self._sparse else w
-        (w.data if self._sparse else w).flags.writeable = False
+        values: Any = w.data if self._sparse else w
+        values.flags.writeable = False
         return w
 
     def set_params(self, **params: Any) -> Self:
@@ -130,7 +132,7 @@ class BaseSVM(BaseEstimator, ABC):
         if "_proof" in state:
             state["_proof"] = self.certificate_
         if state.get("_kernel_rows") is not None:
-            columns = self._expansion.support.positions
+            columns = state["_expansion"].support.positions
             state["_kernel_rows"] = _safe_indexing(_indexable(self._kernel_rows), columns)
             state["_expansion"] = self._expansion.with_support(_columns(np.arange(len(columns))))
         return state
@@ -146,8 +148,9 @@ class BaseSVM(BaseEstimator, ABC):
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments untouched, as scikit-learn requires."""
-        vars(self).update(arguments)
-        del vars(self)["self"]
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
 
     @abstractmethod
     def _read_targets(self, y: Any, weights: Floats) -> Targets: ...
@@ -171,7 +174,8 @@ class BaseSVM(BaseEstimator, ABC):
         if isinstance(self.solver, Solver):
             return self.solver
         max_iter = None if self.max_iter < 0 else self.max_iter
-        return lookup(Solver, self.solver)(tol=self.tol, max_iter=max_iter)
+        plugin = lookup(Solver, self.solver)  # type: ignore[type-abstract]
+        return plugin(tol=self.tol, max_iter=max_iter)
 
     def _threads(self, n_entries: int) -> AbstractContextManager[None]:
         """Starting threads, or even pinning BLAS, costs more than a very small job does."""
@@ -223,7 +227,7 @@ class BaseSVM(BaseEstimator, ABC):
         table, edges = fits.coefficients[step][:, used], np.searchsorted(used, task.edges)
         support = _columns(origins) if given else evidence.points.take(task.rows[used])
         self._expansion = Expansion(evidence.kernel, support, table, edges, fits.biases[step])
-        self._proof: Evidence | Certificate = evidence
+        self._proof = evidence
         self._kernel_rows = copy.copy(X) if callable(self.kernel) else None
         self._sparse = sparse.issparse(X) and not given
         shown = _as_sparse if self._sparse else np.asarray
@@ -247,13 +251,10 @@ class BaseSVM(BaseEstimator, ABC):
         """Join what `finish` makes of each chunk of decision values, given an output to a line."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        if self._kernel_rows is not None:
-            has_support = len(self.support_)
-            X = (
-                self.kernel_.block(X, self._kernel_rows)
-                if has_support
-                else np.empty((_num_samples(X), 0))
-            )
+        if self._kernel_rows is not None and not len(self.support_):
+            X = np.empty((_num_samples(X), 0))
+        elif self._kernel_rows is not None:
+            X = self.kernel_.block(X, self._kernel_rows)
         else:
             X = checked_rows(self, X, reset=False)
             if sparse.issparse(X) and not self._sparse:

@@ -140,7 +140,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         folds = assign_folds(
             vectors, targets.y, weights, check_random_state(self.random_state or 0)
         )
-        values = np.zeros((len(whole.task.biases), len(rows)))
+        values: Floats = np.zeros((len(whole.task.biases), len(rows)))
         for fold in np.unique(folds[weights > 0]):
             held, fits = np.flatnonzero(folds == fold), whole
             if fold >= 0:

@@ -78,4 +78,4 @@ def _value_key(value: Any) -> Hashable:
         hash(value)
     except TypeError:
         return id(value)
-    return type(value), value
+    return id(type(value)), value

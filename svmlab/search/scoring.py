@@ -21,7 +21,7 @@ from svmlab.search.settings import Setting
 from svmlab.search.table import Fold, Table
 
 # Each takes the truth, a line of predictions for each model, and the rows' weights or None.
-Metric = Callable[[Any, Any, Floats], Floats]
+Metric = Callable[[Any, Any, Any], Floats]
 
 
 def _accuracy(truth: Indices, predicted: Indices, shares: Floats) -> Floats:
@@ -89,7 +89,7 @@ def scorer_scores(
     if setting.in_pipeline:
         X = svm._read(table.sample, _take(search.y, train), None)[0]
     else:
-        X = svm._read(*_safe_split(svm, search.X, search.y, train), None)[0]
+        X = svm._read(_safe_split(svm, search.X, None, train)[0], _take(search.y, train), None)[0]
     svm._adopt(X, fold.targets, kernel, evidence)
     model = svm
     if setting.in_pipeline:

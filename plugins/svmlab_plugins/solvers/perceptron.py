@@ -62,7 +62,7 @@ class Perceptron(Solver):
                 moved: Indices = np.flatnonzero(change)
                 gram.add_rows(fitted, own[moved], change[moved])
                 beta[part] += change
-            mistakes = weights @ (y * (fitted[rows] + bias) <= 0)
+            mistakes = float(weights @ (y * (fitted[rows] + bias) <= 0))
             if mistakes < fewest:
                 best, fewest, best_pass = (beta.copy(), bias), mistakes, passes
             if mistakes == 0 or time.monotonic() > deadline:

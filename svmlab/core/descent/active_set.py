@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from svmlab.core.arrays import EPSILON, Floats, Indices
-from svmlab.core.compiled import compiled, inlined
+from svmlab.core.compiled import inlined, inner
 from svmlab.core.descent.cholesky import drop_column, solve, solve_transposed
-from svmlab.core.descent.state import Scratch, Variables
+from svmlab.core.descent.scratch import Scratch
+from svmlab.core.descent.state import Variables
 from svmlab.core.gram import HeldRows
 from svmlab.core.loops import add_rows, dot
 
@@ -41,7 +42,7 @@ def _pivot(basis: Basis, variable: int) -> int:
     return basis.pivots[1 if variable >= basis.cut else 0]
 
 
-@compiled
+@inner
 def _project(basis: Basis, size: int, variable: int, out: Floats) -> float:
     """Put inverse(R') H[members, variable] in `out`, and return H[variable, variable]."""
     pivot = _pivot(basis, variable)
@@ -54,7 +55,7 @@ def _project(basis: Basis, size: int, variable: int, out: Floats) -> float:
     return (own[variable] - other[variable]) - (own[pivot] - other[pivot])
 
 
-@compiled
+@inner
 def _join(basis: Basis, size: int, variable: int, column: Floats, own: float, share: float) -> int:
     """Make a projected variable a member, if it adds curvature. Returns the new size."""
     added = own - dot(column[:size], column[:size])
@@ -67,7 +68,7 @@ def _join(basis: Basis, size: int, variable: int, column: Floats, own: float, sh
     return size + 1
 
 
-@compiled
+@inner
 def _leave(basis: Basis, size: int, variable: int, entering: int, spare: Floats) -> int:
     """Take out a member, or a pivot, whose place the first of its sum takes. Returns the size."""
     members, group = basis.members, 1 if variable >= basis.cut else 0
@@ -90,7 +91,7 @@ def _leave(basis: Basis, size: int, variable: int, entering: int, spare: Floats)
     return size - 1
 
 
-@compiled
+@inner
 def _open(basis: Basis, block: Variables, column: Floats) -> int:
     """Choose the pivots, and let in every free variable that adds curvature. Returns the size."""
     _, beta, lower, upper, _ = block
@@ -113,7 +114,7 @@ def _open(basis: Basis, block: Variables, column: Floats) -> int:
     return size
 
 
-@compiled
+@inner
 def _worst_outsider(basis: Basis, block: Variables, least: float) -> int:
     _, beta, lower, upper, residuals = block
     worst = -1
@@ -125,7 +126,7 @@ def _worst_outsider(basis: Basis, block: Variables, least: float) -> int:
     return worst
 
 
-@compiled
+@inner
 def _step(basis: Basis, block: Variables, count: int, direction: Floats, effect: Floats) -> int:
     """Go along the direction for the first `count` members, to the minimum or the first bound.
 
@@ -166,13 +167,14 @@ def _step(basis: Basis, block: Variables, count: int, direction: Floats, effect:
     return blocker
 
 
-@compiled
+@inner
 def exact_steps(
     held: HeldRows, block: Variables, cut: int, goal: float, most_steps: int, scratch: Scratch
 ) -> int:
     """Improve the block until its violation is under `goal`. Returns the steps, or UNBOUNDED."""
     rows, residuals, n = block.rows, block.residuals, len(block.rows)
-    width = n + 3 & ~3
+    # An odd number of cache lines, so that a column does not crowd into a few of the cache's sets.
+    width = (n + 7 & ~7) | 8
     K = scratch.matrix[: n * width].reshape(n, width)
     R = scratch.factor[: n * width].reshape(n, width)
     for u in range(n):

@@ -22,7 +22,7 @@ from svmlab.core.workers import checkpoint
 # How many steps ahead memory is fetched.
 AHEAD = 4
 STEPS_BETWEEN_PAUSES = 1e8
-# Where this many steps a variable are not enough, as on badly scaled columns, exact steps take over.
+# After this many steps a variable, as on badly scaled columns, exact steps take over.
 MOST_STEPS = 40
 # The sums' feature, squared, as a share of a typical row's squared norm.
 PENALTY = 0.03

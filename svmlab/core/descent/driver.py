@@ -13,9 +13,11 @@ from svmlab.core.arrays import Floats
 from svmlab.core.blocks import refuse_overflow
 from svmlab.core.descent.coordinates import coordinate_descent, suits_coordinates
 from svmlab.core.descent.judging import TYPICAL_ERROR
-from svmlab.core.descent.rounds import STRIKES_BEFORE_EXACT, advance
-from svmlab.core.descent.state import Job, Phase, Request, State, Verdict, thread_scratch
+from svmlab.core.descent.rounds import advance
+from svmlab.core.descent.scratch import thread_scratch
+from svmlab.core.descent.state import Job, Phase, Request, State, Verdict
 from svmlab.core.descent.subsets import changed, choose_subset, pose_change, subset_room
+from svmlab.core.descent.tactics import STRIKES_BEFORE_EXACT
 from svmlab.core.gram import NOTHING_HELD, Gram
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import Effort, Solutions, StopReason
@@ -105,7 +107,7 @@ class _Run:
         self.gram, now = self.gram.exact(), self.state.progress[0]
         self.recompute()
         now["checks"], now["strikes"], now["best_objective"] = 0, 0, -math.inf
-        now["phase"], now["fresh"] = Phase.CHOOSE, True
+        now["phase"], now["fresh"], now["block_kept"] = Phase.CHOOSE, True, False
 
     def _check_near_rows(self) -> None:
         """Work out afresh, in float64, each residual that rounding could make a violator."""
@@ -144,7 +146,7 @@ class _Run:
         now["foretold"] = max(outcome["crawl"], outcome["foretold"] * outcome["exact"])
         if outcome["verdict"] == Verdict.NOT_SEPARABLE:
             now["verdict"] = Verdict.NOT_SEPARABLE
-        rows, old, lower, upper, _ = (values[chosen] for values in state.variables)
+        rows, old, lower, upper, _ = state.variables.take(chosen)
         state.variables.beta[chosen] = new = changed(old, run.state.betas[0], lower, upper)
         moved, free = new != old, (lower < new) & (new < upper)
         self.gram.add_rows(state.fitted, rows[moved], (new - old)[moved], free[moved])

@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
+
 from svmlab.core.arrays import EPSILON
-from svmlab.core.compiled import compiled
+from svmlab.core.compiled import inner, vectorised
 from svmlab.core.descent.state import Job, State, Verdict
 from svmlab.core.optimality import Balance, balance, term_size, tolerance_unit
 from svmlab.core.solution import Effort
@@ -18,16 +20,18 @@ MOST_CHECKS = 4
 TYPICAL_ERROR = 0.0003
 
 
-@compiled
+@vectorised
 def survey(job: Job, state: State) -> tuple[Balance, Balance]:
     """Bring the residuals and the progress up to date. Returns each sum's balance."""
     now, (rows, beta, lower, upper, residuals) = state.progress[0], state.variables
     mass = linear = quadratic = price = 0.0
     for t in range(len(beta)):
-        fitted = state.fitted[rows[t]]
+        residuals[t] = state.fitted[np.uint64(rows[t])]
+    for t in range(len(beta)):
+        fitted = residuals[t]
         residuals[t] = job.targets[t] - fitted
         mass += abs(beta[t])
-        price += upper[t] - lower[t] if lower[t] < beta[t] < upper[t] else 0.0
+        price += upper[t] - lower[t] if (lower[t] < beta[t]) & (beta[t] < upper[t]) else 0.0
         linear += beta[t] * job.targets[t]
         quadratic += beta[t] * fitted
     cut = job.split
@@ -43,13 +47,13 @@ def survey(job: Job, state: State) -> tuple[Balance, Balance]:
     return first, second
 
 
-@compiled
+@inner
 def _headroom(error: float, allowed: float) -> float:
     """Room for all of a small error, which spares a check. A large one is checked anyway."""
     return error if error < 0.6 * allowed else 0.2 * allowed
 
 
-@compiled
+@inner
 def judge(job: Job, state: State, entry_error: float) -> int:
     """Set the goal for the next round, or say why there is none."""
     now, two_sums = state.progress[0], job.split < len(job.targets)

@@ -6,32 +6,21 @@ It returns to ask for kernel rows that it lacks, and now and then for Ctrl-C and
 import math
 
 from svmlab.core.arrays import EPSILON
-from svmlab.core.compiled import compiled
-from svmlab.core.descent.active_set import UNBOUNDED, exact_steps
+from svmlab.core.compiled import announced, compiled, inner
 from svmlab.core.descent.judging import judge, survey
-from svmlab.core.descent.pair_steps import pair_steps
+from svmlab.core.descent.pair_block import arrange
+from svmlab.core.descent.scratch import Scratch
 from svmlab.core.descent.selection import list_taken, select
-from svmlab.core.descent.state import (
-    Job,
-    Phase,
-    Request,
-    Scratch,
-    State,
-    Variables,
-    Verdict,
-)
+from svmlab.core.descent.state import Job, Phase, Request, State, Variables, Verdict
+from svmlab.core.descent.tactics import plan_round, take_steps
 from svmlab.core.gram import HeldRows
 from svmlab.core.loops import add_rows
 
-# Work is counted in multiply-adds. The other figures were tuned on real sweeps, whose time
-# changes by under a tenth when any one is halved or doubled.
 WORK_BETWEEN_PAUSES = 2e8
-NEWCOMERS, EXACT_NEWCOMERS = 128, 64
 MANY_BOUNDED = 0.1
-STRIKES_BEFORE_EXACT = 3
 
 
-@compiled
+@inner
 def _begin(job: Job, state: State) -> None:
     """Move on to the next C, from the answer to the last."""
     now, (_, beta, lower, upper, _) = state.progress[0], state.variables
@@ -61,71 +50,28 @@ def _begin(job: Job, state: State) -> None:
     now.crawl = 0.0
 
 
-@compiled
-def _exact_work(n_free: float) -> float:
-    """What exact steps would cost: one factorisation, and the pivots of a typical warm start."""
-    return n_free**3 / 3 + (60 + n_free) * (n_free + 64) * (2 * n_free + 128)
-
-
-@compiled
-def _plan_round(job: Job, state: State) -> tuple[bool, int]:
-    """Choose the kind of steps. Returns whether to take every free variable, and how many more."""
-    now = state.progress[0]
-    # Pair steps may crawl for as long as exact ones would take: never much worse than the better.
-    crawl = max(now.crawl, now.foretold) * (2 if now.exact else 1)
-    fits_exact = now.n_free + EXACT_NEWCOMERS <= job.exact_block
-    cheaper = fits_exact and crawl >= _exact_work(now.n_free)
-    now.exact = cheaper or now.strikes >= STRIKES_BEFORE_EXACT
-    if now.exact:
-        return fits_exact, EXACT_NEWCOMERS if fits_exact else job.exact_block
-    # Many free variables go faster in small blocks, until those are seen to undo each other's work.
-    coupled = now.foretold > 0 or now.rounds > 4 + (now.n_free + len(job.targets)) // 200
-    if now.n_free + NEWCOMERS <= (job.pair_block if coupled else 1024):
-        return True, NEWCOMERS
-    return False, job.pair_block if coupled else 2 * NEWCOMERS
-
-
-@compiled
-def _take_steps(job: Job, state: State, held: HeldRows, block: Variables, scratch: Scratch) -> None:
-    now, size = state.progress[0], len(block.rows)
-    cut = 0
-    for u in range(size):
-        cut += scratch.chosen[u] < job.split
-    most = min(job.most_steps - now.iterations, 20 * size)
-    if now.exact:
-        most = min(most, int(5 * WORK_BETWEEN_PAUSES / size**2) + 50)
-        steps = exact_steps(held, block, cut or size, now.goal / 2, most, scratch)
-        now.verdict = Verdict.NOT_SEPARABLE.value if steps == UNBOUNDED else 0
-        now.work += size**2 * (steps + size / 6)
-    else:
-        goal, step_work = max(0.8 * now.goal, 0.1 * now.violation), 4.0 * size + 256
-        most = min(most, 2 * size + int(max(_exact_work(now.n_free) - now.crawl, 0) / step_work))
-        steps = pair_steps(held, block, cut or size, now.violation, goal, most, scratch)
-        # Two steps a variable are not yet a crawl, nor are the first few passes over the rows.
-        now.crawl += max(0, steps - 2 * size) * step_work
-        now.crawl += 2.0 * size * len(job.targets) if now.rounds > 20 + len(job.targets) / 64 else 0
-        now.work += steps * step_work
-    now.iterations += max(steps, 1)
-
-
-@compiled
+@inner
 def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
     """Improve the chosen block, and pass over the rows that moved."""
     now, variables, room = state.progress[0], state.variables, scratch.block
-    size, largest, n_moved = now.size, 0.0, 0
+    chosen, largest, n_moved = scratch.chosen[: now.size], 0.0, 0
+    if not now.exact:
+        size = arrange(scratch.pairs, state, held, now.size, job.pair_block)
+        chosen = scratch.pairs.members[:size]
+    size = len(chosen)
     beta, lower, upper = room.beta[:size], room.lower[:size], room.upper[:size]
     block = Variables(room.rows[:size], beta, lower, upper, room.residuals[:size])
     for u in range(size):
-        t = scratch.chosen[u]
+        t = chosen[u]
         block.rows[u], beta[u] = variables.rows[t], variables.beta[t]
         lower[u], upper[u] = variables.lower[t], variables.upper[t]
         offset = now.offset if t < job.split else now.second_offset
         block.residuals[u] = variables.residuals[t] - offset
-    _take_steps(job, state, held, block, scratch)
+    take_steps(job, state, held, block, scratch)
     for u in range(size):
-        largest = max(largest, abs(beta[u]), abs(variables.beta[scratch.chosen[u]]))
+        largest = max(largest, abs(beta[u]), abs(variables.beta[chosen[u]]))
     for u in range(size):
-        t = scratch.chosen[u]
+        t = chosen[u]
         # What rounding leaves just short of a bound is at the bound.
         slack = 16 * EPSILON * min(largest, upper[u] - lower[u])
         value = lower[u] if beta[u] - lower[u] <= slack else beta[u]
@@ -142,6 +88,7 @@ def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
     now.rounds, now.fresh = now.rounds + 1, False
 
 
+@announced
 @compiled
 def advance(job: Job, state: State, held: HeldRows, entry_error: float, scratch: Scratch) -> int:
     """Run until every C is done, or there is a Request for the caller.
@@ -169,7 +116,7 @@ def advance(job: Job, state: State, held: HeldRows, entry_error: float, scratch:
                 continue
             if len(held.slots) == 0:
                 return Request.ROUND.value
-            fits, others = _plan_round(job, state)
+            fits, others = plan_round(job, state)
             select(state, job.split, first, second, fits, others, scratch.counts)
             now.size = list_taken(state.levels, scratch.chosen)
             now.phase = Phase.IMPROVE.value

@@ -1,7 +1,6 @@
-"""The arrays that the compiled loops work in. They cannot allocate any."""
+"""What the compiled descent is given, and what it keeps between calls."""
 
 import math
-import threading
 from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -16,8 +15,6 @@ from svmlab.core.solution import Effort
 # SMO's block is a power of two: the low bits of a float32 score carry an index.
 LARGEST_BLOCK = 4096
 EXACT_BLOCK = 2304
-LANES = 32
-LEVELS = 128
 
 
 class Phase(IntEnum):
@@ -70,13 +67,22 @@ class Job(NamedTuple):
         checked: bool,
     ) -> "Job":
         return cls(
-            *(problem.targets, problem.lower, problem.upper, problem.split),
-            *(float(problem.unit or 0), problem.spans, np.array(Cs, float)),
-            *(gram.lengths, gram.spread, float(tol), int(most_steps)),
+            targets=problem.targets,
+            lower=problem.lower,
+            upper=problem.upper,
+            split=problem.split,
+            unit=float(problem.unit or 0),
+            spans=problem.spans,
+            Cs=np.array(Cs, float),
+            lengths=gram.lengths,
+            spread=gram.spread,
+            tol=float(tol),
+            most_steps=int(most_steps),
             # A quarter of the budget holds both kinds of block.
-            min(max(1024, math.isqrt(gram.budget // 32)), LARGEST_BLOCK),
-            min(max(1024, math.isqrt(gram.budget // 128)), EXACT_BLOCK),
-            *(int(effort), checked),
+            pair_block=min(max(1024, math.isqrt(gram.budget // 32)), LARGEST_BLOCK),
+            exact_block=min(max(1024, math.isqrt(gram.budget // 128)), EXACT_BLOCK),
+            effort=int(effort),
+            checked=checked,
         )
 
 
@@ -88,6 +94,9 @@ class Variables(NamedTuple):
     lower: Floats
     upper: Floats
     residuals: Floats
+
+    def take(self, chosen: Indices) -> "Variables":
+        return Variables._make(values[chosen] for values in self)
 
 
 class State(NamedTuple):
@@ -113,23 +122,6 @@ class State(NamedTuple):
         )
 
 
-class Scratch(NamedTuple):
-    """Room for one block. Memory is only touched as far as blocks really grow."""
-
-    chosen: Indices
-    block: Variables
-    moved: Indices
-    changes: Floats
-    counts: Indices
-    single_matrix: Floats
-    single_vectors: Floats
-    single_bits: Indices
-    matrix: Floats
-    factor: Floats
-    vectors: Floats
-    integers: Indices
-
-
 PROGRESS = np.dtype(
     [
         ("step", int),  # which C
@@ -138,6 +130,7 @@ PROGRESS = np.dtype(
         ("rounds", int),
         ("iterations", int),
         ("size", int),  # of the chosen block
+        ("block_kept", int),  # whether the pair block is this problem's
         ("n_free", int),
         ("exact", int),  # whether rounds take exact steps
         ("strikes", int),
@@ -160,33 +153,3 @@ PROGRESS = np.dtype(
         ("foretold", float),  # what they are expected to waste
     ]
 )
-
-_per_thread = threading.local()
-
-
-def thread_scratch() -> Scratch:
-    """Kept between solves: a sweep makes thousands, and fresh pages cost more than most of them."""
-    if not hasattr(_per_thread, "scratch"):
-        _per_thread.scratch = _allocate()
-    return _per_thread.scratch
-
-
-def _allocate() -> Scratch:
-    def integers(*shape: int) -> Any:
-        return np.zeros(shape, np.int64)
-
-    single_vectors = np.zeros((8, LARGEST_BLOCK), np.float32)
-    return Scratch(
-        chosen=integers(LARGEST_BLOCK),
-        block=Variables(integers(LARGEST_BLOCK), *np.zeros((4, LARGEST_BLOCK))),
-        moved=integers(LARGEST_BLOCK),
-        changes=np.zeros(LARGEST_BLOCK),
-        counts=integers(3, 2 * LEVELS),
-        single_matrix=np.empty(LARGEST_BLOCK**2, np.float32),
-        single_vectors=single_vectors,
-        single_bits=single_vectors.view(np.int32),
-        matrix=np.empty(EXACT_BLOCK**2),
-        factor=np.empty(EXACT_BLOCK**2),
-        vectors=np.zeros((3, LARGEST_BLOCK)),
-        integers=integers(3, LARGEST_BLOCK),
-    )

@@ -9,12 +9,15 @@ import numpy as np
 
 from svmlab.core.arrays import EPSILON, Floats, Indices
 from svmlab.core.descent.judging import survey
+from svmlab.core.descent.scratch import thread_scratch
 from svmlab.core.descent.selection import TAKEN, select
-from svmlab.core.descent.state import Job, State, thread_scratch
+from svmlab.core.descent.state import Job, State
 from svmlab.core.problem import DualProblem
 
 FEWEST_ROWS, MOST_ROWS = 600, 8192
-TUNE = [1024, 0.5, 4096, 0.03]
+FEWEST_NEWCOMERS, MOST_NEWCOMERS = 1024, 2048
+# A subset is solved until this share of the violation is left: others are waiting to come in.
+LEFT_OVER = 0.05
 
 
 def subset_room(budget: int) -> Floats:
@@ -27,18 +30,25 @@ def choose_subset(job: Job, state: State, most: int) -> Indices:
     """The free variables, if they fit, and the more others the more support vectors there are."""
     n_free, n_support = int(state.progress[0]["n_free"]), np.count_nonzero(state.variables.beta)
     fits = n_free <= 0.8 * most
-    others = int(min(max(TUNE[0], TUNE[1] * n_support), TUNE[2], most - n_free)) if fits else most
-    select(state, job.split, *survey(job, state), fits, others, thread_scratch().counts)
+    others = min(max(FEWEST_NEWCOMERS, int(n_support) // 4), MOST_NEWCOMERS, most - n_free)
+    select(
+        state,
+        job.split,
+        *survey(job, state),
+        fits,
+        others if fits else most,
+        thread_scratch().counts,
+    )
     return np.flatnonzero(state.levels == TAKEN)
 
 
 def pose_change(job: Job, state: State, chosen: Indices) -> tuple[DualProblem, Indices, float]:
     """The problem of the chosen variables' change, its rows of the matrix, and its tolerance."""
     now = state.progress[0]
-    rows, beta, lower, upper, residuals = (values[chosen] for values in state.variables)
+    rows, beta, lower, upper, residuals = state.variables.take(chosen)
     distinct, positions = np.unique(rows, return_inverse=True)
     split = int(np.searchsorted(chosen, job.split)) or len(chosen)
-    goal = max(0.8 * now["goal"], TUNE[3] * now["violation"])
+    goal = max(0.8 * now["goal"], LEFT_OVER * now["violation"])
     unit = max(now["allowed"] / job.tol, goal)
     problem = DualProblem(positions, residuals, lower - beta, upper - beta, split, unit=unit)
     return problem, distinct, goal / unit

@@ -1,0 +1,93 @@
+"""Room for one block's work. The compiled loops cannot allocate any themselves."""
+
+import threading
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmlab.core.arrays import Floats, Indices
+from svmlab.core.descent.state import EXACT_BLOCK, LARGEST_BLOCK, Variables
+
+# Rows of a pair block are padded to a multiple of this, so that no vector loop has a remainder.
+LANES = 32
+LEVELS = 128
+
+
+class PairBlock(NamedTuple):
+    """See `pair_block`. `rises` and `falls` are 1 where a variable can, a line for each sum."""
+
+    shape: Any
+    members: Indices
+    rows: Indices
+    places: Indices
+    n_gathered: Indices
+    lean: Floats
+    values: Floats
+    diagonal: Floats
+    residuals: Floats
+    rises: Floats
+    falls: Floats
+
+
+class Scratch(NamedTuple):
+    """Memory is only touched as far as blocks really grow. The last four serve `active_set`."""
+
+    chosen: Indices
+    block: Variables
+    moved: Indices
+    changes: Floats
+    counts: Indices
+    pairs: PairBlock
+    matrix: Floats
+    factor: Floats
+    vectors: Floats
+    integers: Indices
+
+
+_SHAPE = np.dtype(
+    [("size", int), ("stride", int), ("n_rows", int), ("anchor", int), ("scale", float)]
+)
+_per_thread = threading.local()
+
+
+def thread_scratch() -> Scratch:
+    """Kept between solves: a sweep makes thousands, and fresh pages cost more than most of them."""
+    if not hasattr(_per_thread, "scratch"):
+        _per_thread.scratch = _allocate()
+    return _per_thread.scratch
+
+
+def _zeros(dtype: Any, *shape: int) -> Any:
+    """By default, one for each variable. They start on a cache line, as vector loads prefer."""
+    shape = shape or (LARGEST_BLOCK + LANES,)
+    count = int(np.prod(shape))
+    spare = np.zeros(count + 64, dtype)
+    return spare[-spare.ctypes.data % 64 // spare.itemsize :][:count].reshape(shape)
+
+
+def _allocate() -> Scratch:
+    single, line, square = np.float32, LARGEST_BLOCK + LANES, EXACT_BLOCK * (EXACT_BLOCK + LANES)
+    return Scratch(
+        chosen=_zeros(int),
+        block=Variables(_zeros(int), _zeros(float), _zeros(float), _zeros(float), _zeros(float)),
+        moved=_zeros(int),
+        changes=_zeros(float),
+        counts=_zeros(int, 3, 2 * LEVELS),
+        pairs=PairBlock(
+            shape=np.zeros(1, _SHAPE),
+            members=_zeros(int),
+            rows=_zeros(int),
+            places=_zeros(int),
+            n_gathered=_zeros(int),
+            lean=_zeros(float),
+            values=_zeros(single, LARGEST_BLOCK**2),
+            diagonal=_zeros(single),
+            residuals=_zeros(single),
+            rises=_zeros(single, 2, line),
+            falls=_zeros(single, 2, line),
+        ),
+        matrix=_zeros(float, square),
+        factor=_zeros(float, square),
+        vectors=_zeros(float, 3, line),
+        integers=_zeros(int, 3, line),
+    )
