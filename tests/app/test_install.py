@@ -27,6 +27,16 @@ def install(requirement, target):
     )
 
 
+def contents(site):
+    """Each installed file, but for the installer's own records of where it came from."""
+    files = [path for path in site.rglob("*") if path.is_file()]
+    return {
+        path.relative_to(site): path.read_bytes()
+        for path in files
+        if path.parent.suffix != ".dist-info" or path.name in ("METADATA", "entry_points.txt")
+    }
+
+
 @pytest.mark.skipif(shutil.which("git") is None, reason="git is not installed")
 def test_an_installed_package_runs_the_main_job_and_the_experiments(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
@@ -39,24 +49,20 @@ def test_an_installed_package_runs_the_main_job_and_the_experiments(tmp_path):
         call(*git, *step)
     call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=source)
     [wheel] = source.glob("dist/*.whl")
-    environment = os.environ | {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(tmp_path / "numba")}
+    install(wheel, site)
+    install(f"svmlab @ git+{source.as_uri()}", tmp_path / "from_git")
+    # Both routes install the same bytes, so one of them pays for compiling and stands for both.
+    assert contents(tmp_path / "from_git") == contents(site)
 
-    routes = {"wheel": wheel, "git": f"svmlab @ git+{source.as_uri()}"}
-    for route, requirement in routes.items():
-        # Numba keys its cache by path and time: keep both, so that the code is compiled once.
-        shutil.rmtree(site, ignore_errors=True)
-        install(requirement, site)
-        for path in site.rglob("*.py"):
-            os.utime(path, (1e9, 1e9))
-        where = "from svmlab.cli.options import CONF; import svmlab_plugins as p; print(CONF, p)"
-        assert call(sys.executable, "-c", where, env=environment).count(str(site)) == 2
-        call(sys.executable, "-m", "svmlab", f"output={route}", env=environment)
-        script = site / "bin" / "svmlab"
-        call(script, "-m", "experiment=xor,five_points", f"output={route}_lab", env=environment)
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    where = "from svmlab.cli.options import CONF; import svmlab_plugins as p; print(CONF, p)"
+    assert call(sys.executable, "-c", where, env=environment).count(str(site)) == 2
+    call(sys.executable, "-m", "svmlab", "output=main", env=environment)
+    call(site / "bin" / "svmlab", "-m", "experiment=xor,five_points", "output=lab", env=environment)
 
-        results = [Path(route, "result.json"), *sorted(Path().glob(f"{route}_lab/*/result.json"))]
-        main, xor, five_points = (json.loads(path.read_text())["metrics"] for path in results)
-        assert main["test_accuracy"] >= 0.95
-        assert xor["margin"] == pytest.approx(2**0.5)
-        assert five_points["bias"] == pytest.approx(9)
+    results = [Path("main/result.json"), *sorted(Path().glob("lab/*/result.json"))]
+    main, xor, five_points = (json.loads(path.read_text())["metrics"] for path in results)
+    assert main["test_accuracy"] >= 0.95
+    assert xor["margin"] == pytest.approx(2**0.5)
+    assert five_points["bias"] == pytest.approx(9)
     assert Path("mlflow.db").is_file()
