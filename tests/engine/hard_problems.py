@@ -266,3 +266,8 @@ def one_class_with_tiny_nu(rng, n):
 @kind
 def one_class_with_a_wide_kernel(rng, n):
     return Problem(OneClassSVM(gamma=1e-7, nu=0.2), rng.normal(size=(n, 3)), None)
+
+
+@kind
+def one_class_with_a_nearly_constant_kernel(rng, n):
+    return Problem(OneClassSVM(gamma=1e-10, nu=0.2), rng.normal(size=(n, 3)), None)

@@ -125,3 +125,11 @@ def test_a_new_fit_has_a_new_certificate():
     with pytest.raises(NotFittedError):
         _ = model.certificate_
     assert [len(model.fit(*clouds(n)).certificate_.kinds) for n in (30, 50)] == [30, 50]
+
+
+@pytest.mark.parametrize("C", [0.001, 0.003, 0.01])
+def test_rounding_does_not_leave_a_multiplier_free(C):
+    """One that is a few bits short of its limit would set the bias, as only free ones should."""
+    model = NuSVR(C=C).fit(*wave(120))
+    shares = np.abs(model.dual_coef_[0]) / C
+    assert model.certificate_.n_support_free == ((shares > 1e-12) & (shares < 1 - 1e-12)).sum()

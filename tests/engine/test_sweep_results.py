@@ -64,7 +64,7 @@ def compare(estimator, grid, X=X, y=y, *, fit=None, sweep=None, atol=1e-6, **opt
     fitted = [{name for name in vars(search) if name.endswith("_")} for search in (ours, theirs)]
     assert fitted[0] == fitted[1] | {"trials_"}
     if hasattr(theirs, "best_score_"):
-        assert ours.best_score_ == pytest.approx(theirs.best_score_, rel=atol, abs=atol)
+        assert_allclose(ours.best_score_, theirs.best_score_, rtol=atol, atol=atol)
     return ours, theirs
 
 
