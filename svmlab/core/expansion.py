@@ -99,7 +99,7 @@ class Expansion:
 
     def intercepts(self) -> Floats:
         """The biases that go with the user's own coordinates."""
-        displacement = self.support.displacement()
+        displacement = self.support.displacement() + self.kernel.dropped_constant
         if not displacement.any():
             return self.biases.copy()
         shifts = [displacement[None, terms.support] @ terms.coefficients for terms in self._groups]

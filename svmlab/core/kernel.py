@@ -21,6 +21,7 @@ class Kernel(Plugin, ABC):
 
     kind: ClassVar[str] = "kernel"
     entry_point_group: ClassVar[str] = "svmlab.kernels"
+    dropped_constant: ClassVar[float] = 0.0
     is_dot_product: ClassVar[bool] = False
     """Whether K is x.z itself, so that a weighted sum of its rows needs only w."""
 
@@ -62,8 +63,11 @@ class Kernel(Plugin, ABC):
     def points(self, X: Rows, balanced: bool) -> Points:
         return Listed(X.copy(), self.block)
 
-    def conditioned(self, points: Points, balanced: bool) -> "Kernel":
-        """The kernel to compute with: it gives the same models, with no more rounding error."""
+    def conditioned(self, points: Points) -> "Kernel":
+        """A kernel with less rounding error that is this one less its `dropped_constant`.
+
+        Where the coefficients' sum is fixed, that changes only the bias.
+        """
         return self
 
     def saturated(self, least_base: float) -> bool:

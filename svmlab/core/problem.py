@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from svmlab.core.arrays import Floats, Indices
+from svmlab.core.arrays import EPSILON, Floats, Indices
 
 # A pass over a row goes straight through gaps as short as this.
 SPAN_GAP = 32
@@ -78,5 +78,9 @@ class DualProblem:
             part[order[:filled]] = bounds[:filled]
             if filled < len(part):
                 last = order[filled]
-                part[last] = np.clip(part[last] + (total - part.sum()), lower[last], upper[last])
+                value = np.clip(part[last] + (total - part.sum()), lower[last], upper[last])
+                # What the rounding of a sum leaves just short of a bound is at the bound.
+                nearest = lower[last] if value - lower[last] < upper[last] - value else upper[last]
+                rounding = 4 * EPSILON * np.abs(part).sum()
+                part[last] = nearest if abs(nearest - value) <= rounding else value
         return beta

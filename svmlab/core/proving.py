@@ -52,16 +52,21 @@ class Evidence:
         coefficients = part.by_row(beta).sum(0)
         bounded = np.abs(coefficients) >= part.by_row(problem.upper - problem.lower)[0]
         free = (coefficients != 0) & ~bounded
-        squared_norm = float(beta @ standing.fitted)
+        dropped = self.kernel.dropped_constant * sum(problem.sums) ** 2
+        squared_norm = float(beta @ standing.fitted) + dropped
         length = math.sqrt(max(squared_norm, 0.0)) * factor
         near = min(standing.violation, self.solver.tol * standing.unit) + 4 * standing.noise
         on_margin = np.abs(shortfalls) <= (near * factor if optimises else 0)
         wrong = (shortfalls >= 1) & task.formulation.separates
-        displacement = self.points.displacement()[task.rows[part.members]]
+        displacement = (
+            self.points.displacement()[task.rows[part.members]] + self.kernel.dropped_constant
+        )
         return Proof(
             classes=part.pair and tuple(self.classes[list(part.pair)].tolist()),
             stop_reason=standing.verdict(found.stop_reasons[step], self.solver.tol, gram),
-            primal_objective=_primal(problem, beta, standing, offsets) if optimises else None,
+            primal_objective=_primal(problem, beta, standing, offsets) - dropped / 2
+            if optimises
+            else None,
             dual_objective=float(problem.targets @ beta) - squared_norm / 2 if optimises else None,
             kkt_violation=float(standing.violation * factor) if optimises else None,
             resolution=self.solver.tol * standing.unit * float(np.abs(beta).sum()),

@@ -93,7 +93,9 @@ class Solver(Plugin, ABC):
         return Solutions(
             betas=np.array([solution.beta for solution in found]),
             offsets=np.array([at.offsets if s.bias is None else (s.bias,) * 2 for s, at in pairs]),
-            doubts=np.array([at.violation + 4 * at.noise for at in standings]),
+            doubts=np.array(
+                [min(at.violation, self.tol * at.unit) + 4 * at.noise for at in standings]
+            ),
             squared_norms=np.array([s.beta @ at.fitted for s, at in pairs]),
             iterations=np.array([solution.iterations for solution in found]),
             stop_reasons=reasons,

@@ -13,6 +13,7 @@ from svmlab.core.arrays import Floats, Indices
 from svmlab.core.expansion import add_up, chunks, group_terms
 from svmlab.core.formulations import Formulation
 from svmlab.core.gram import Gram
+from svmlab.core.kernel import Kernel
 from svmlab.core.problem import DualProblem
 from svmlab.core.resources import budget_share
 from svmlab.core.solution import Effort, Solutions, StopReason, worst
@@ -158,9 +159,10 @@ class Fits:
     def n_support(self) -> Indices:
         return self.coefficients.any(axis=1).sum(axis=1)
 
-    def margins(self) -> Floats:
+    def margins(self, kernel: Kernel) -> Floats:
         """1 / |w|, the least over class pairs."""
         squared = np.array([found.squared_norms for found in self.solutions]).T * self.factors**2
+        squared += kernel.dropped_constant * sum(self.task.parts[0].problem.sums) ** 2
         with np.errstate(divide="ignore"):
             return 1 / np.sqrt(np.maximum(squared.max(axis=1), 0))
 

@@ -77,7 +77,7 @@ class BaseSVM(BaseEstimator, ABC):
         balanced, budget = self._balanced and solver.optimises, self._budget()
         with self._threads(len(targets.y) ** 2):
             points = kernel.points(X, balanced)
-            working = kernel.conditioned(points, balanced)
+            working = kernel.conditioned(points) if solver.optimises else kernel
             gram = make_gram(working, points, budget)
             fits = task.solve(gram, solver, [self._C()], Effort.SMALL_GAP)
             evidence = Evidence(
@@ -238,7 +238,7 @@ class BaseSVM(BaseEstimator, ABC):
         self.n_support_ = np.diff(edges).astype(np.int32)
         self.dual_coef_ = shown(self._orientation() * table)
         self.intercept_ = self._orientation() * self._expansion.intercepts()
-        self.margin_ = float(fits.margins()[step])
+        self.margin_ = float(fits.margins(evidence.kernel)[step])
         self.stop_reason_ = fits.stop_reasons()[step]
         self.fit_status_ = int(not self.stop_reason_.finished)
         iterations = np.zeros(len(task.biases), np.int32)

@@ -41,7 +41,9 @@ class Chain:
                 "fit_time": (solved - started) / n_cells,
                 "score_time": (time.perf_counter() - solved) / n_cells,
             }
-            figures = list(zip(fits.n_support(), fits.margins(), fits.stop_reasons(), strict=True))
+            figures = list(
+                zip(fits.n_support(), fits.margins(self.working), fits.stop_reasons(), strict=True)
+            )
             for setting, kernel, _ in leg:
                 for number, C in setting.Cs.items():
                     step = Cs.index(C)
@@ -59,7 +61,7 @@ class Chain:
     ) -> Outcome:
         started, targets = time.perf_counter(), self.fold.targets
         evidence = Evidence(
-            kernel.conditioned(table.points, setting.balanced),
+            setting.working(kernel, table.points),
             table.points,
             setting.solver,
             fits,

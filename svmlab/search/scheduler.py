@@ -51,7 +51,7 @@ class Scheduler:
         by_table = defaultdict(list)
         for setting in shareable_settings(search, candidates):
             for split in splits if setting.in_pipeline else [None]:
-                kind = type(setting.svm), setting.kernel.family(), setting.balanced
+                kind = type(setting.svm), setting.kernel.family(), setting.solver.optimises
                 by_table[split, setting.preparation, kind].append(setting)
         with threads(self._n_threads):
             for key, settings in by_table.items():
@@ -99,7 +99,7 @@ class Scheduler:
                         self._tasks[key] = setting.svm._task(rows, fold.targets)
                     kernel = setting.kernel.resolved(table.X, table.weights_in(fold))
                     if kernel not in working:
-                        working[kernel] = kernel.conditioned(table.points, setting.balanced)
+                        working[kernel] = setting.working(kernel, table.points)
                         if table.base is not None and kernel.saturated(table.least_base):
                             working[kernel] = saturated.setdefault(type(kernel), kernel)
                     own = working[kernel]

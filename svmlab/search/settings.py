@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from svmlab.core.kernel import Kernel
+from svmlab.core.points import Points
 from svmlab.core.solver import Solver
 from svmlab.estimators.base import BaseSVM
 from svmlab.estimators.kernels import GivenMatrix
@@ -34,6 +35,10 @@ class Setting:
     @property
     def balanced(self) -> bool:
         return self.svm._balanced and self.solver.optimises
+
+    def working(self, kernel: Kernel, points: Points) -> Kernel:
+        """What to compute with, in place of the resolved kernel."""
+        return kernel.conditioned(points) if self.solver.optimises else kernel
 
     @property
     def in_pipeline(self) -> bool:

@@ -67,9 +67,7 @@ class RBF(DistanceKernel):
     def write(self, base: Floats, out: Floats) -> None:
         scaled_exp(base, -self._rate, 0.0, out)
 
-    def conditioned(self, points: Points, balanced: bool) -> Kernel:
-        if not balanced:
-            return self
+    def conditioned(self, points: Points) -> Kernel:
         sample = points.take(spread_over(len(points), 16))
         wide = self._rate * sample.base(sample, slice(None)).mean() < 0.5
         return _LessOne(self._rate) if wide else self
@@ -90,6 +88,7 @@ class _LessOne(DistanceKernel):
     gamma: float
 
     positive_semidefinite = True
+    dropped_constant = 1.0
 
     def from_base(self, base: Floats) -> Floats:
         return np.expm1(-self.gamma * base)

@@ -66,14 +66,17 @@ def coordinate_descent(job: Job, state: State, points: Vectors, deadline: float)
         excesses=np.zeros(2),
         penalty=PENALTY * float(points.squared_norms.mean()) or 1.0,
     )
-    variables = Variables(rows, beta, lower, upper, job.targets)
+    moved = beta.copy()
+    variables = Variables(rows, moved, lower, upper, job.targets)
     order, memory = np.arange(len(beta)), np.array([len(beta), now["violation"], 0.0, 1.0])
     steps, most_steps = 0, min(job.most_steps - now["iterations"], MOST_STEPS * len(beta))
     while steps < most_steps and memory[0] and time.monotonic() < deadline:
         checkpoint()
         allowance = float(min(most_steps - steps, STEPS_BETWEEN_PAUSES / (50 + points.width)))
         steps += _passes(model, variables, job.split, order, memory, 0.7 * now["goal"], allowance)
-    beta[:] = DualProblem(rows, job.targets, lower, upper, job.split, sums).feasible(beta)
+    # Where it got nowhere, its many half-moved variables would only burden the exact steps.
+    if memory[1] < now["violation"] / 2 or steps < MOST_STEPS * len(beta):
+        beta[:] = DualProblem(rows, job.targets, lower, upper, job.split, sums).feasible(moved)
     return steps
 
 

@@ -86,13 +86,15 @@ class _Run:
                 gram.hold(state.variables.rows[scratch.chosen[: now["size"]]])
             elif request == Request.ROUND:
                 self._take_large_round(deadline)
+            elif request == Request.REFRESH:
+                self.recompute()
             elif request == Request.CHECK:
                 self._check_near_rows()
 
     def recompute(self) -> None:
         rows, beta, *_ = self.state.variables
         moved = np.flatnonzero(beta)
-        self.state.fitted[:] = 0
+        self.state.fitted[:] = self.state.progress["worst_noise"] = 0
         self.gram.add_rows(self.state.fitted, rows[moved], beta[moved], np.zeros(len(moved), bool))
 
     def _float32_fails(self, request: int) -> bool:
@@ -143,7 +145,7 @@ class _Run:
         run.state.progress["crawl"] = now["foretold"] / 2
         run.finish()
         outcome = run.state.records[0]
-        now["foretold"] = max(outcome["crawl"], outcome["foretold"] * outcome["exact"])
+        now["foretold"] = outcome["crawl"] + outcome["foretold"]
         if outcome["verdict"] == Verdict.NOT_SEPARABLE:
             now["verdict"] = Verdict.NOT_SEPARABLE
         rows, old, lower, upper, _ = state.variables.take(chosen)

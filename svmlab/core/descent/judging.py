@@ -60,6 +60,7 @@ def judge(job: Job, state: State, entry_error: float) -> int:
     terms = term_size(state.variables.beta, state.variables.rows, job.lengths)
     gap, noise = now.second_offset - now.offset, EPSILON * terms
     unit = tolerance_unit(job.unit, two_sums, gap, now.mass * job.spread, terms)
+    now.noise, now.worst_noise = noise, max(noise, now.worst_noise)
     now.allowed, now.error = job.tol * unit, 2 * (entry_error * now.mass + noise)
     # Leave room for the error, unless the residuals have just been checked.
     now.goal = now.allowed - (0.0 if now.fresh else _headroom(now.error, now.allowed))

@@ -72,8 +72,9 @@ def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
         largest = max(largest, abs(beta[u]), abs(variables.beta[chosen[u]]))
     for u in range(size):
         t = chosen[u]
-        # What rounding leaves just short of a bound is at the bound.
-        slack = 16 * EPSILON * min(largest, upper[u] - lower[u])
+        # What the rounding of a sum leaves just short of a bound is at the bound.
+        reach = min(largest, upper[u] - lower[u])
+        slack = 4 * EPSILON * max(4 * reach, min(now.mass, len(job.targets) * reach))
         value = lower[u] if beta[u] - lower[u] <= slack else beta[u]
         value = upper[u] if upper[u] - value <= slack else value
         if value != variables.beta[t]:
@@ -104,6 +105,11 @@ def advance(job: Job, state: State, held: HeldRows, entry_error: float, scratch:
         if now.phase == Phase.CHOOSE:
             first, second = survey(job, state)
             verdict = judge(job, state, entry_error)
+            # Huge terms that have since left the model leave their rounding errors behind.
+            stale = now.worst_noise > max(100 * now.noise, now.goal / 100)
+            if stale and job.checked:
+                now.strikes = 0
+                return Request.REFRESH.value
             unsure = now.violation + now.error > now.allowed and job.checked and not now.fresh
             if unsure and Verdict.CONVERGED <= verdict <= Verdict.STALLED:
                 return Request.CHECK.value

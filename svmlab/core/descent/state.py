@@ -22,9 +22,10 @@ class Phase(IntEnum):
 
 
 class Request(IntEnum):
-    """What the compiled loop wants: the chosen ROWS, a whole ROUND, or a CHECK in float64."""
+    """What the compiled loop wants: the chosen ROWS, a whole ROUND, the residuals afresh (REFRESH),
+    or a CHECK of them in float64."""
 
-    DONE, PAUSE, ROWS, ROUND, CHECK = range(5)
+    DONE, PAUSE, ROWS, ROUND, REFRESH, CHECK = range(6)
 
 
 class Verdict(IntEnum):
@@ -141,6 +142,8 @@ PROGRESS = np.dtype(
         ("allowed", float),  # the violation that the tolerance allows
         ("goal", float),  # the violation to aim for
         ("error", float),  # a bound on the rounding error in the violation
+        ("noise", float),  # float64's share of that
+        ("worst_noise", float),  # since the residuals were last worked out afresh
         ("offset", float),
         ("second_offset", float),
         ("mass", float),  # sum(|b|)

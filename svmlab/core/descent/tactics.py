@@ -18,9 +18,10 @@ MOST_EXACT_WORK = 1e9
 
 
 @inner
-def _exact_work(n_free: float) -> float:
+def _exact_work(job: Job, n_free: int) -> float:
     """What exact steps would cost: one factorisation, and the pivots of a typical warm start."""
-    return n_free**3 / 3 + (60 + n_free) * (n_free + 64) * (2 * n_free + 128)
+    size = float(min(n_free, job.exact_block))
+    return size**3 / 3 + (60 + size) * (size + 64) * (2 * size + 128)
 
 
 @inner
@@ -30,8 +31,10 @@ def plan_round(job: Job, state: State) -> tuple[bool, int]:
     # Pair steps may crawl for as long as exact ones would take: never much worse than the better.
     crawl = max(now.crawl, now.foretold) * (2 if now.exact else 1)
     fits_exact = now.n_free + EXACT_NEWCOMERS <= job.exact_block
-    cheaper = fits_exact and crawl >= _exact_work(float(now.n_free))
-    now.exact = cheaper or now.strikes >= STRIKES_BEFORE_EXACT
+    now.exact = crawl >= _exact_work(job, now.n_free) or now.strikes >= STRIKES_BEFORE_EXACT
+    if now.exact and not fits_exact:
+        # Exact steps on some of the free variables may not be better, so the two kinds take turns.
+        now.crawl = now.foretold = 1.0
     if now.exact:
         return fits_exact, EXACT_NEWCOMERS if fits_exact else job.exact_block
     if n <= SMALL_BLOCK:
@@ -59,7 +62,7 @@ def take_steps(job: Job, state: State, held: HeldRows, block: Variables, scratch
     else:
         # Part of a problem is not worth solving far: the rest will disturb it.
         goal = max(0.8 * now.goal, (0.1 if size < n else 0.03) * now.violation)
-        step_work, allowance = 5.0 * size + 256, _exact_work(float(now.n_free)) - now.crawl
+        step_work, allowance = 5.0 * size + 256, _exact_work(job, now.n_free) - now.crawl
         most = min(most, 2 * size + int(max(allowance, 0) / step_work))
         steps = pair_steps(held, scratch.pairs, block, job.split, now.violation, goal, most)
         # Two steps a variable are not yet a crawl, nor are the first few passes over the rows.
