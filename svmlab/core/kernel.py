@@ -11,6 +11,7 @@ from scipy import sparse
 from svmlab.core.arrays import Floats, Rows
 from svmlab.core.axis import Axis
 from svmlab.core.errors import unknown
+from svmlab.core.input_kinds import Input
 from svmlab.core.plugin import Plugin
 from svmlab.core.points import Listed, Points
 from svmlab.core.vectors import Vectors
@@ -28,6 +29,11 @@ class Kernel(Plugin, ABC):
     @abstractmethod
     def block(self, A: Rows, B: Rows) -> Floats:
         """K(a, b) for every row a of A and b of B."""
+
+    @property
+    def input(self) -> Input:
+        """What the rows are, which selects a run's preprocessing."""
+        return Input.VECTORS
 
     @property
     def positive_semidefinite(self) -> bool | None:
