@@ -1,0 +1,1 @@
+"""Questions that need several fits and a figure of their own."""
