@@ -38,9 +38,9 @@ def progress_bar(title: str) -> Iterator[OnStage]:
         yield lambda stage, done, total: None
         return
     with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task(_printable(title), total=None)
+        task = bar.add_task(printable(title), total=None)
         yield lambda stage, done, total: bar.update(
-            task, description=_printable(f"{title}: {stage}"), completed=done, total=total or None
+            task, description=printable(f"{title}: {stage}"), completed=done, total=total or None
         )
 
 
@@ -59,13 +59,13 @@ def print_summary(result: RunResult) -> None:
         "MLflow": f"run {result.run_id} (svmlab ui)",
     }
     lines += [f"{label:<10}{text}" for label, text in rows.items() if text]
-    print("\n".join(map(_printable, lines)), flush=True)
+    print("\n".join(map(printable, lines)), flush=True)
     print_warnings(result)
 
 
 def print_warnings(result: RunResult) -> None:
     for warning in result.warnings:
-        print(_printable(f"Warning: {warning}"), file=sys.stderr)
+        print(printable(f"Warning: {warning}"), file=sys.stderr)
 
 
 def print_jobs(jobs: Sequence[tuple[str, Mapping[str, Any]]], folder: Path) -> None:
@@ -73,11 +73,11 @@ def print_jobs(jobs: Sequence[tuple[str, Mapping[str, Any]]], folder: Path) -> N
     columns = [name for name in (*HEADLINES, "stop_reason") if any(name in row for _, row in jobs)]
     table = [["job", *columns]]
     table += [
-        [_printable(job), *(_show(row.get(name, "")) for name in columns)] for job, row in jobs
+        [printable(job), *(_show(row.get(name, "")) for name in columns)] for job, row in jobs
     ]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
-    print("", *lines, "", _printable(f"Runs are in {folder}, and in MLflow (svmlab ui)."), sep="\n")
+    print("", *lines, "", printable(f"Runs are in {folder}, and in MLflow (svmlab ui)."), sep="\n")
 
 
 def _pairs(values: Mapping[str, Any]) -> str:
@@ -88,6 +88,6 @@ def _show(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Control characters in a label or a column name must not drive the terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

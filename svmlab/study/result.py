@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from svmlab.search.trial import Trial
+from svmlab.study.finding import Finding
 from svmlab.study.training import Trained
 
 LOG_SCALED = ("C", "sigma")
@@ -29,6 +30,7 @@ class RunResult:
     support_vectors: pd.DataFrame
     run_id: str | None = None
     folder: Path | None = None
+    finding: Finding | None = None
 
     @property
     def trials(self) -> list[Trial]:
