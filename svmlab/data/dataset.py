@@ -1,6 +1,7 @@
 """The Dataset contract, and the rows that a data set hands to a run."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any, ClassVar, Self, TypeAlias
@@ -10,11 +11,14 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from svmlab.core.input_kinds import Input
 from svmlab.core.plugin import Plugin
+from svmlab.data.schema import Schema
 
 MOST_GUESSED_CLASSES = 20
 
-# In a table, a numeric column is a quantity (NaN is a gap) and any other column holds categories.
+# In a table, a numeric column is a quantity (NaN is a gap), one of the dtype schema.FREE_TEXT holds
+# free text, and any other holds categories. Strings, trees and sets are a table of one column.
 Features: TypeAlias = pd.DataFrame | sparse.csr_matrix
 Indices: TypeAlias = NDArray[np.intp]
 
@@ -23,6 +27,7 @@ class Task(StrEnum):
     CLASSIFICATION = auto()
     REGRESSION = auto()
     NOVELTY = auto()
+    RANKING = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,23 +37,33 @@ class Rows:
     features: Features
     labels: NDArray[Any] | None
     numbers: Indices
+    weights: NDArray[np.float64] | None = None
+    queries: NDArray[Any] | None = None
 
     @classmethod
-    def of(cls, X: Any, y: ArrayLike | None = None) -> Self:
-        """Rows from an array, a data frame or a sparse matrix, numbered from 1."""
+    def of(cls, X: Any, y: ArrayLike | None = None, queries: ArrayLike | None = None) -> Self:
+        """Rows from an array, a data frame, a sparse matrix or strings, numbered from 1."""
         features = sparse.csr_matrix(X) if sparse.issparse(X) else pd.DataFrame(X)
-        labels = None if y is None else np.asarray(y)
-        return cls(features, labels, np.arange(1, features.shape[0] + 1))
+        labels, queries = (None if each is None else np.asarray(each) for each in (y, queries))
+        return cls(features, labels, np.arange(1, features.shape[0] + 1), queries=queries)
+
+    @classmethod
+    def of_sets(cls, sets: Sequence[ArrayLike], y: ArrayLike | None = None) -> Self:
+        """A row for each set, which is a matrix with a line for each of its vectors."""
+        arrays = (np.asarray(vectors, dtype=float) for vectors in sets)
+        return cls.of({"set": np.fromiter(arrays, dtype=object, count=len(sets))}, y)
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def take(self, indices: Indices) -> Self:
         features = self.features if sparse.issparse(self.features) else self.features.iloc
-        labels = None if self.labels is None else self.labels[indices]
-        return replace(
-            self, features=features[indices], labels=labels, numbers=self.numbers[indices]
-        )
+        others = {
+            name: values[indices]
+            for name, values in vars(self).items()
+            if name != "features" and values is not None
+        }
+        return replace(self, features=features[indices], **others)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +79,12 @@ class Data:
     keys: tuple[NDArray[Any], ...] = ()
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    file_schema: Schema | None = None
+
+    @property
+    def schema(self) -> Schema:
+        """How each column was read, which is how new data must be read."""
+        return self.file_schema or Schema.of(self.train.features, self.train.labels)
 
 
 @dataclass(frozen=True)
@@ -76,6 +97,10 @@ class Dataset(Plugin, ABC):
     @abstractmethod
     def load(self, seed: int) -> Data:
         """Read or generate the rows."""
+
+    def load_for(self, seed: int, form: Input) -> Data:
+        """The rows for a kernel that takes this form. Most data sets have only one."""
+        return self.load(seed)
 
     def check(self) -> None:
         """Raise UserError for whatever is known to be wrong before loading."""
