@@ -8,4 +8,5 @@ defaults:
   - model: auto
   - tuning: auto
   - evaluation: auto
+  - analysis: null
   - experiment: null

@@ -14,6 +14,8 @@ _HOMES = {
     "SweepCV": "search.sweep",
     "Kernel": "core.kernel",
     "Solver": "core.solver",
+    "Analysis": "analysis.contract",
+    "Finding": "study.finding",
     "UserError": "core.errors",
     "register": "registry",
     "run": "cli.api",

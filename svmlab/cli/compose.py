@@ -17,12 +17,18 @@ from svmlab.cli.plugins import CONTRACTS
 from svmlab.core.errors import UserError, unknown
 from svmlab.registry import names
 
+# Two ways to give one setting, so that either of them replaces both in an experiment.
+WIDTHS = ("sigma", "gamma")
+
 
 def compose_config(overrides: list[Override]) -> dict[str, Any]:
     """Any key passes here. The dataclass that receives it is the one schema."""
     selectors = (*GROUPS, "experiment")
     chosen = {each.key: each.text for each in overrides if each.key in selectors}
-    chosen = {group: option for group, option in chosen.items() if option != "null"}
+    # For any other group, null leaves the choice to the experiment or the default.
+    if chosen.get("analysis") == "none":
+        chosen["analysis"] = "null"
+    chosen = {g: option for g, option in chosen.items() if option != "null" or g == "analysis"}
     values = [each for each in overrides if each.key not in selectors]
     if any(each.key == "dataset.path" for each in values):
         chosen.setdefault("dataset", "file")
@@ -32,7 +38,7 @@ def compose_config(overrides: list[Override]) -> dict[str, Any]:
     words = [f"{group}={option}" for group, option in chosen.items()]
     words += [f"++{each}" for each in values if not each.literal]
     try:
-        _offer_options(chosen)
+        _offer_options(chosen, {each.key for each in values})
         config = _compose(words)
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         reason = " ".join(str(error).partition("\n\n")[0].split()) or error.__cause__
@@ -54,7 +60,7 @@ def _compose(words: list[str]) -> Any:
         GlobalHydra.instance().hydra = outer
 
 
-def _offer_options(chosen: dict[str, str]) -> None:
+def _offer_options(chosen: dict[str, str], given: set[str]) -> None:
     """Give Hydra the experiment, and an option for each plugin that has no YAML file."""
     store = ConfigStore.instance()
     for group in (*GROUPS, "experiment"):
@@ -62,14 +68,15 @@ def _offer_options(chosen: dict[str, str]) -> None:
         bare = set(names(CONTRACTS[group])) - set(files) if group in CONTRACTS else set()
         for name in bare:
             store.store(name, {"name": name}, group)
-        if group in chosen and chosen[group] not in {*files, *bare}:
+        if chosen.get(group, "null") not in {*files, *bare, "null"}:
             raise unknown(group, chosen[group], sorted({*files, *bare}))
     if "experiment" in chosen:
         path = yaml_options("experiment")[chosen["experiment"]]
-        store.store(path.stem, _load_experiment(path, chosen), "experiment", package="_global_")
+        experiment = _load_experiment(path, chosen, given)
+        store.store(path.stem, experiment, "experiment", package="_global_")
 
 
-def _load_experiment(path: Path, chosen: dict[str, str]) -> dict[Any, Any]:
+def _load_experiment(path: Path, chosen: dict[str, str], given: set[str]) -> dict[Any, Any]:
     """An experiment's settings for one plugin do not pass to another that replaces it."""
     experiment = OmegaConf.to_container(OmegaConf.load(path))
     if not isinstance(experiment, dict):
@@ -78,6 +85,8 @@ def _load_experiment(path: Path, chosen: dict[str, str]) -> dict[Any, Any]:
         for default in experiment.get("defaults", ()):
             if isinstance(default, dict) and default.get(f"override /{group}", option) != option:
                 experiment.pop(group, None)
+    if given & {f"kernel.{name}" for name in WIDTHS} and isinstance(experiment.get("kernel"), dict):
+        experiment["kernel"] = {k: v for k, v in experiment["kernel"].items() if k not in WIDTHS}
     return experiment
 
 

@@ -2,26 +2,29 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ByteSize
 
-from svmlab.cli.plugins import CONTRACTS, require_complete
-from svmlab.cli.schema import build
+from svmlab.analysis.contract import Analysis
+from svmlab.cli.plugins import CONTRACTS
+from svmlab.cli.schema import build, build_plugin, keys_of
 from svmlab.core.errors import UserError, unknown
 from svmlab.core.resources import available_cores, default_memory
 from svmlab.data.preprocess import Preprocess
 from svmlab.data.text import user_path
-from svmlab.registry import lookup, registered
+from svmlab.registry import lookup
+from svmlab.storage.plugins import plugin_state
 from svmlab.study.model import Engine
 from svmlab.study.plan import Evaluation, Plan
 from svmlab.tracking.settings import Tracking, redact
 
 SECTIONS = {"evaluation": Evaluation, "preprocess": Preprocess, "tracking": Tracking}
 TUNABLE_GROUPS = ("model", "kernel")
+SEEDED_GROUPS = ("model", "kernel", "solver")
 LEAST_MEMORY = 10**6
 
 
@@ -50,9 +53,11 @@ class Job:
     """One run to make. `config` has every key, with no password, and null where tuning decides."""
 
     plan: Plan
+    analysis: Analysis | None
     tracking: Tracking
     output: Path | None
     config: dict[str, Any]
+    command: str
 
     def config_yaml(self) -> str:
         return yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)
@@ -68,8 +73,8 @@ class Job:
         }
 
 
-def make_job(config: Mapping[str, Any]) -> Job:
-    sections = [*CONTRACTS, *SECTIONS]
+def make_job(config: Mapping[str, Any], command: str) -> Job:
+    sections = [*(group for group in CONTRACTS if group in config), *SECTIONS]
     loose = {key: value for key, value in config.items() if key not in sections}
     _refuse_strays(loose, config)
     settings = build(RunSettings, loose, "")
@@ -80,6 +85,9 @@ def make_job(config: Mapping[str, Any]) -> Job:
         for name, value in config[group].items()
         if name != "name" and value is not None
     )
+    for group in SEEDED_GROUPS:
+        if "seed" in keys_of(parts[group]) and config[group].get("seed") is None:
+            parts[group] = replace(parts[group], seed=settings.seed)
     threads, memory = settings.threads or available_cores(), settings.memory or default_memory()
     plan = Plan(
         dataset=parts["dataset"],
@@ -94,7 +102,8 @@ def make_job(config: Mapping[str, Any]) -> Job:
     resolved = {group: _resolved(group, part, pinned) for group, part in parts.items()}
     resolved["tracking"]["uri"] = redact(resolved["tracking"]["uri"])
     output = user_path(settings.output) if settings.output else None
-    return Job(plan, parts["tracking"], output, resolved | _plain(settings))
+    resolved |= _plain(asdict(settings))
+    return Job(plan, parts.get("analysis"), parts["tracking"], output, resolved, redact(command))
 
 
 def _build_section(group: str, section: Any) -> Any:
@@ -102,44 +111,31 @@ def _build_section(group: str, section: Any) -> Any:
         raise UserError(f"{group} is a section. Set one of its keys: {group}.KEY={section}.")
     if group in SECTIONS:
         return build(SECTIONS[group], section, f"{group}.")
-    values = dict(section)
-    name = str(values.pop("name", None))
-    plugin = lookup(CONTRACTS[group], name)
-    require_complete(plugin)
-    for key in values.keys() - _keys(plugin):
-        if owners := [
-            n for n, other in registered(CONTRACTS[group]).items() if key in _keys(other)
-        ]:
-            raise UserError(
-                f"{group}={name} has no {group}.{key}. Use {group}={' or '.join(owners)}."
-            )
-    return build(plugin, values, f"{group}.", f"{group}={name}")
-
-
-def _keys(cls: Any) -> list[str]:
-    return [field.name for field in fields(cls)] if is_dataclass(cls) else []
+    return build_plugin(CONTRACTS[group], section, group)
 
 
 def _refuse_strays(loose: Mapping[str, Any], config: Mapping[str, Any]) -> None:
     """Name the section that a key belongs in, as in model.C for C, or else the nearest key."""
-    own = _keys(RunSettings)
+    own = keys_of(RunSettings)
     for key in (key for key in loose if key not in own):
         classes: dict[str, Any] = SECTIONS | {
-            g: lookup(c, config[g]["name"]) for g, c in CONTRACTS.items()
+            g: lookup(c, config[g]["name"])
+            for g, c in CONTRACTS.items()
+            if "name" in config.get(g, ())
         }
         for group, cls in classes.items():
-            if key in _keys(cls):
+            if key in keys_of(cls):
                 raise UserError(f"Unknown key {key!r}. Did you mean '{group}.{key}'?")
-        raise unknown("key", key, [*classes, "experiment", *own])
+        raise unknown("key", key, [*CONTRACTS, *SECTIONS, "experiment", *own])
 
 
 def _resolved(group: str, part: Any, pinned: frozenset[str]) -> dict[str, Any]:
-    values = _plain(part)
-    if group in TUNABLE_GROUPS:
-        values = {name: value if name in pinned else None for name, value in values.items()}
-    return {"name": part.name} | values if group in CONTRACTS else values
+    values = _plain(plugin_state(part) if group in CONTRACTS else asdict(part))
+    if group not in TUNABLE_GROUPS:
+        return values
+    return {key: value if key in {"name", *pinned} else None for key, value in values.items()}
 
 
-def _plain(part: Any) -> dict[str, Any]:
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
     """The fields in types that YAML can hold."""
-    return json.loads(json.dumps(asdict(part), default=str))
+    return json.loads(json.dumps(values, default=str))

@@ -1,10 +1,10 @@
 """The contract behind each config group, and the user's own plugins in ./plugins/."""
 
 import sys
-from dataclasses import is_dataclass
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
+from svmlab.analysis.contract import Analysis
 from svmlab.core.errors import UserError
 from svmlab.core.kernel import Kernel
 from svmlab.core.plugin import Plugin
@@ -19,16 +19,8 @@ CONTRACTS: dict[str, type[Plugin]] = {
     "solver": Solver,
     "model": Model,
     "tuning": TuningStrategy,
+    "analysis": Analysis,
 }
-
-
-def require_complete(plugin: type[Plugin]) -> None:
-    """Name the two slips that are easy to make in a first plugin."""
-    owner = f"The {plugin.kind} {plugin.name!r} ({plugin.__qualname__})"
-    if not is_dataclass(plugin):
-        raise UserError(f"{owner} needs @dataclass(frozen=True) under its @register line.")
-    if missing := sorted(getattr(plugin, "__abstractmethods__", ())):
-        raise UserError(f"{owner} must define {', '.join(missing)}.")
 
 
 def load_local_plugins() -> None:

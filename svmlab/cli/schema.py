@@ -1,13 +1,16 @@
 """From a section of the config to the dataclass whose fields are its schema."""
 
+import inspect
 import math
 from collections.abc import Mapping
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from svmlab.core.errors import UserError, unknown
+from svmlab.core.plugin import Plugin
+from svmlab.registry import lookup, registered
 
 T = TypeVar("T")
 
@@ -31,8 +34,46 @@ def build(cls: type[T], section: Mapping[str, Any], prefix: str, owner: str = ""
     return cls(**values)
 
 
+def build_plugin(contract: type[Plugin], section: Any, key: str) -> Any:
+    """`section` is a plugin's name, or its fields and its `name`."""
+    values = dict(section) if isinstance(section, Mapping) else {"name": section}
+    if "name" not in values:
+        raise UserError(f"{key} sets {', '.join(values)}, but names no {contract.kind}.")
+    name = str(values.pop("name"))
+    plugin = lookup(contract, name)
+    _require_complete(plugin)
+    for stray in values.keys() - keys_of(plugin):
+        if owners := [n for n, other in registered(contract).items() if stray in keys_of(other)]:
+            raise UserError(f"{key}={name} has no {key}.{stray}. Use {key}={' or '.join(owners)}.")
+    return build(plugin, values, f"{key}.", f"{key}={name}")
+
+
+def keys_of(cls: Any) -> list[str]:
+    return [field.name for field in fields(cls) if field.init] if is_dataclass(cls) else []
+
+
+def _require_complete(plugin: type[Plugin]) -> None:
+    """Name the two slips that are easy to make in a first plugin."""
+    owner = f"The {plugin.kind} {plugin.name!r} ({plugin.__qualname__})"
+    if not is_dataclass(plugin):
+        raise UserError(f"{owner} needs @dataclass(frozen=True) under its @register line.")
+    if missing := sorted(getattr(plugin, "__abstractmethods__", ())):
+        raise UserError(f"{owner} must define {', '.join(missing)}.")
+
+
+def _inner_plugins(key: str, value: Any, hint: Any, contract: type[Plugin]) -> Any:
+    if get_origin(hint) is not tuple:
+        return build_plugin(contract, value, key)
+    if not isinstance(value, list):
+        raise UserError(f"{key} is a list of names or settings: {key}=[A,{{name:B,KEY:VALUE}}].")
+    return tuple(build_plugin(contract, each, f"{key}[{n}]") for n, each in enumerate(value))
+
+
 def _convert(key: str, value: Any, hint: Any) -> Any:
     options = (hint, *get_args(hint))
+    for option in options:
+        if inspect.isclass(option) and issubclass(option, Plugin):
+            return _inner_plugins(key, value, hint, option)
     if isinstance(value, bool) and not {bool, Any}.intersection(options):
         raise UserError(f"{key} cannot be {str(value).lower()}.")
     try:

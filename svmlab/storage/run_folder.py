@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import shutil
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ from svmlab.study.result import TRIAL_METRICS, RunResult, trial_metrics
 
 DEFAULT_PARENT = Path("outputs")
 LONGEST_NAME = 60
+CONFIG = "config.yaml"
+# Raise it when a file or a key changes its meaning. New files and keys need no new version.
+FORMAT_VERSION = 1
 
 
 def new_folder(title: str) -> Path:
@@ -45,16 +49,21 @@ def require_free(folder: Path) -> None:
         raise UserError(f"Cannot write {folder}: {nearest} is not a writable folder.")
 
 
-def write_run(folder: Path, result: RunResult, config_yaml: str) -> None:
+def write_run(folder: Path, result: RunResult, files: Mapping[str, bytes]) -> None:
+    """`files` are what the layers above made, by their paths in the folder."""
     folder = folder.resolve()
     draft = folder.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         draft.mkdir(parents=True)
         (draft / "result.json").write_text(_result_json(result), encoding="utf-8")
-        (draft / "config.yaml").write_text(config_yaml, encoding="utf-8")
+        for name, content in {**_figures(result), **files}.items():
+            (draft / name).parent.mkdir(exist_ok=True)
+            (draft / name).write_bytes(content)
         write_csv(_trial_table(result), draft / "trials.csv")
         write_csv(result.predictions, draft / "predictions.csv")
         write_csv(result.support_vectors, draft / "support_vectors.csv")
+        if result.finding is not None and result.finding.table is not None:
+            write_csv(result.finding.table, draft / "analysis.csv")
         # A rename fails on a folder that holds anything, so a run that got there first is safe.
         draft.rename(folder)
     except OSError as error:
@@ -63,14 +72,21 @@ def write_run(folder: Path, result: RunResult, config_yaml: str) -> None:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def _figures(result: RunResult) -> dict[str, bytes]:
+    figures = result.finding.figures if result.finding else {}
+    return {f"figures/{as_file_name(name)}": content for name, content in figures.items()}
+
+
 def _result_json(result: RunResult) -> str:
     content = {
+        "format_version": FORMAT_VERSION,
         "run_id": result.run_id,
         "params": {name: _strict(value) for name, value in result.params.items()},
         "metrics": result.metrics,
         "stop_reason": result.stop_reason,
         "warnings": result.warnings,
         "notes": result.notes,
+        "finding": result.finding.lines if result.finding else [],
     }
     return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
 

@@ -1,11 +1,14 @@
 """One MLflow run as plain values, which the logging process reads without loading the engine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Record:
-    """`started` is in seconds since the epoch. None is the time of logging."""
+    """`started` is in seconds since the epoch. None is the time of logging.
+
+    Each of `series` holds a metric's value at each of some steps.
+    """
 
     name: str
     params: dict[str, str]
@@ -13,3 +16,4 @@ class Record:
     tags: dict[str, str]
     started: float | None = None
     children: tuple["Record", ...] = ()
+    series: dict[str, dict[int, float]] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """What MLflow is told about a RunResult."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,7 +18,22 @@ def record_of(result: RunResult, name: str, config: Mapping[str, Any], child_run
         result.metrics,
         {tag: text for tag, text in tags.items() if text},
         children=tuple(_child(result, trial) for trial in result.trials if child_runs),
+        series=_solver_path(result),
     )
+
+
+def _solver_path(result: RunResult) -> dict[str, dict[int, float]]:
+    certificate = getattr(result.final.estimator, "certificate_", None)
+    path = dict(getattr(certificate, "path", None) or {})
+    steps = path.pop("iteration", ())
+    return {
+        f"path_{name}": {
+            int(step): float(value)
+            for step, value in zip(steps, values, strict=True)
+            if math.isfinite(value)
+        }
+        for name, values in path.items()
+    }
 
 
 def _child(result: RunResult, trial: Trial) -> Record:

@@ -23,9 +23,14 @@ class RunLog:
         started = _milliseconds(record.started or now)
         run = client.create_run(self.store.experiment_id, started, record.tags, record.name)
         self.run_ids.append(run.info.run_id)
+        series = {name: {0: value} for name, value in record.metrics.items()} | record.series
         client.log_batch(
             run.info.run_id,
-            [Metric(name, value, _milliseconds(now), 0) for name, value in record.metrics.items()],
+            [
+                Metric(name, value, _milliseconds(now), step)
+                for name, values in series.items()
+                for step, value in values.items()
+            ],
             [Param(name, value) for name, value in record.params.items()],
             synchronous=True,
         )
