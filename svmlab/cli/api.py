@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from svmlab.cli.overrides import expand
-from svmlab.cli.plugins import load_local_plugins
 from svmlab.cli.runner import job_of, run_job
+from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.run_folder import new_folder
 from svmlab.study.result import RunResult
 

@@ -6,10 +6,10 @@ from typing import Any
 from svmlab.cli.api import run
 from svmlab.cli.job import Job
 from svmlab.cli.overrides import Override, expand
-from svmlab.cli.plugins import load_local_plugins
 from svmlab.cli.runner import job_of, run_job
 from svmlab.core.errors import UserError
 from svmlab.report.terminal import print_jobs, print_summary, print_warnings
+from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.run_folder import as_file_name, new_folder, require_free
 from svmlab.tracking.settings import TrackingError
 

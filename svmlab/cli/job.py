@@ -16,8 +16,7 @@ from svmlab.core.errors import UserError, unknown
 from svmlab.core.resources import available_cores, default_memory
 from svmlab.data.preprocess import Preprocess
 from svmlab.data.text import user_path
-from svmlab.registry import lookup
-from svmlab.storage.plugins import plugin_state
+from svmlab.registry import describe, lookup
 from svmlab.study.model import Engine
 from svmlab.study.plan import Evaluation, Plan
 from svmlab.tracking.settings import Tracking, redact
@@ -99,7 +98,7 @@ def make_job(config: Mapping[str, Any], command: str) -> Job:
         pinned=pinned,
         seed=settings.seed,
     )
-    resolved = {group: _resolved(group, part, pinned) for group, part in parts.items()}
+    resolved = {group: _resolved(group, part, config) for group, part in parts.items()}
     resolved["tracking"]["uri"] = redact(resolved["tracking"]["uri"])
     output = user_path(settings.output) if settings.output else None
     resolved |= _plain(asdict(settings))
@@ -129,11 +128,12 @@ def _refuse_strays(loose: Mapping[str, Any], config: Mapping[str, Any]) -> None:
         raise unknown("key", key, [*CONTRACTS, *SECTIONS, "experiment", *own])
 
 
-def _resolved(group: str, part: Any, pinned: frozenset[str]) -> dict[str, Any]:
-    values = _plain(plugin_state(part) if group in CONTRACTS else asdict(part))
+def _resolved(group: str, part: Any, config: Mapping[str, Any]) -> dict[str, Any]:
+    values = _plain(describe(part) if group in CONTRACTS else asdict(part))
     if group not in TUNABLE_GROUPS:
         return values
-    return {key: value if key in {"name", *pinned} else None for key, value in values.items()}
+    # As they were given: the defaults of a sum's parts, once written out, would be pinned.
+    return {key: config[group].get(key) for key in values}
 
 
 def _plain(values: dict[str, Any]) -> dict[str, Any]:

@@ -16,8 +16,15 @@ from svmlab.data.text import user_path
 KEY = re.compile(r"\+{0,2}([A-Za-z_]\w*(?:\.\w+)*)")
 # Paths and column names are taken as typed: Hydra would split, reject or interpolate them.
 SWEPT_TEXT_KEYS = {"dataset.path", "dataset.test_path", "dataset.target", "model.normal"}
-TEXT_KEYS = {*SWEPT_TEXT_KEYS, "output", "tracking.uri", "tracking.experiment"}
-COLUMN_LIST_KEYS = {"dataset.ignore", "dataset.keep", "dataset.categorical"}
+TEXT_KEYS = {
+    *SWEPT_TEXT_KEYS,
+    *("output", "run", "predictions", "tracking.uri", "tracking.experiment"),
+    *(f"dataset.{name}" for name in ("query", "sets", "weights")),
+    *(f"dataset.{name}" for name in ("sheet", "delimiter", "decimal", "encoding")),
+}
+COLUMN_LIST_KEYS = {
+    f"dataset.{name}" for name in ("ignore", "keep", "categorical", "groups", "text", "numeric")
+}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """From a section of the config to the dataclass whose fields are its schema."""
 
-import inspect
 import math
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
@@ -34,11 +33,11 @@ def build(cls: type[T], section: Mapping[str, Any], prefix: str, owner: str = ""
     return cls(**values)
 
 
-def build_plugin(contract: type[Plugin], section: Any, key: str) -> Any:
-    """`section` is a plugin's name, or its fields and its `name`."""
-    values = dict(section) if isinstance(section, Mapping) else {"name": section}
+def build_plugin(contract: type[Plugin], section: Mapping[str, Any], key: str) -> Any:
+    """`section` holds a plugin's `name` and its fields."""
+    values = dict(section)
     if "name" not in values:
-        raise UserError(f"{key} sets {', '.join(values)}, but names no {contract.kind}.")
+        raise UserError(f"Choose a plugin with {key}=NAME before setting its keys.")
     name = str(values.pop("name"))
     plugin = lookup(contract, name)
     _require_complete(plugin)
@@ -61,19 +60,8 @@ def _require_complete(plugin: type[Plugin]) -> None:
         raise UserError(f"{owner} must define {', '.join(missing)}.")
 
 
-def _inner_plugins(key: str, value: Any, hint: Any, contract: type[Plugin]) -> Any:
-    if get_origin(hint) is not tuple:
-        return build_plugin(contract, value, key)
-    if not isinstance(value, list):
-        raise UserError(f"{key} is a list of names or settings: {key}=[A,{{name:B,KEY:VALUE}}].")
-    return tuple(build_plugin(contract, each, f"{key}[{n}]") for n, each in enumerate(value))
-
-
 def _convert(key: str, value: Any, hint: Any) -> Any:
     options = (hint, *get_args(hint))
-    for option in options:
-        if inspect.isclass(option) and issubclass(option, Plugin):
-            return _inner_plugins(key, value, hint, option)
     if isinstance(value, bool) and not {bool, Any}.intersection(options):
         raise UserError(f"{key} cannot be {str(value).lower()}.")
     try:
