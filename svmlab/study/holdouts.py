@@ -7,7 +7,7 @@ import numpy as np
 from svmlab.core.errors import UserError
 from svmlab.data.dataset import Data, Indices, Rows
 from svmlab.study import splits
-from svmlab.study.duplicates import fingerprints, repeats_are_expected
+from svmlab.study.duplicates import compared, fingerprints, repeats_are_expected
 from svmlab.study.plan import Plan
 from svmlab.study.target import Target
 
@@ -38,7 +38,7 @@ def choose_holdouts(plan: Plan, data: Data, target: Target, groups: Indices) -> 
                 f"evaluation={evaluation.name} would not use the test file. Remove one of the two."
             )
         description = f"{len(data.test):,} rows of the test file"
-        return Holdouts([Part(everything, data.test)], description, _overlap(rows, data.test))
+        return Holdouts([Part(everything, data.test)], description, _overlap(data, data.test))
     if evaluation.name == "none":
         return Holdouts([Part(everything)], "nothing (evaluation=none)")
 
@@ -58,15 +58,16 @@ def choose_holdouts(plan: Plan, data: Data, target: Target, groups: Indices) -> 
     return Holdouts([Part(everything)], "nothing", (f"{too_few}, so there is no test score.",))
 
 
-def _overlap(train: Rows, test: Rows) -> tuple[str, ...]:
+def _overlap(data: Data, test: Rows) -> tuple[str, ...]:
     """A test file is never altered, so say where it repeats the training file."""
-    trained, tested = fingerprints(train.features), fingerprints(test.features)
+    features = compared(data.train, data.schema.form)
+    trained, tested = fingerprints(features), fingerprints(compared(test, data.schema.form))
     if np.array_equal(trained, tested):
         raise UserError(
             "The test file has the same rows as the training file, so a score would mean nothing. "
             "Leave out dataset.test_path, and svmlab will hold rows out itself."
         )
     seen = np.isin(tested, trained).sum()
-    if not seen or repeats_are_expected(train.features):
+    if not seen or repeats_are_expected(features):
         return ()
     return (f"{seen:,} of {len(test):,} test rows are also training rows, which flatters test_*.",)

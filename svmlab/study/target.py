@@ -1,7 +1,7 @@
 """What a run predicts: the task, and the way between the user's labels and the estimator's."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,18 @@ from svmlab.data.dataset import (
     guess_task,
     is_numeric,
 )
+from svmlab.data.limits import MOST_CLASSES
+from svmlab.data.saved import damaged, validated
 from svmlab.study.model import Model, Targets
 
 NORMAL, NOVEL = 1, -1
+QUANTITIES = (Task.REGRESSION, Task.RANKING)
+
+
+@dataclass(frozen=True)
+class _Saved:
+    task: Task
+    classes: list[bool] | list[int] | list[float] | list[str] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +42,8 @@ class Target:
     classes: pd.Index | None = None
 
     def encode(self, rows: Rows) -> Targets:
-        if self.task is Task.REGRESSION:
+        """A label that is none of the classes becomes -1."""
+        if self.task in QUANTITIES:
             return np.asarray(rows.labels, dtype=float)
         if self.classes is None:
             return np.full(len(rows), NORMAL)
@@ -51,20 +61,36 @@ class Target:
 
     def strata(self, y: Targets) -> Targets:
         """What a split keeps in proportion."""
-        return np.zeros(len(y), dtype=int) if self.task is Task.REGRESSION else y
+        return np.zeros(len(y), dtype=int) if self.task in QUANTITIES else y
 
     def describe(self) -> str:
         if self.task is Task.NOVELTY:
             normal = "every row" if self.classes is None else f"the label {self.classes[0]}"
             return f"novelty detection, where {normal} is normal"
         if self.classes is None:
-            return "regression"
+            return str(self.task)
         return f"classification into {len(self.classes)} classes"
+
+    def state(self) -> dict[str, Any]:
+        """Plain JSON."""
+        classes = None if self.classes is None else self.classes.tolist()
+        return {"task": str(self.task), "classes": classes}
+
+    @classmethod
+    def from_state(cls, state: Any) -> Self:
+        saved = validated(_Saved, state, "target")
+        classes = None if saved.classes is None else pd.Index(saved.classes)
+        n_classes = 0 if classes is None else len(classes)
+        is_distinct = classes is None or (classes.is_unique and n_classes > 0)
+        if not is_distinct or (saved.task is Task.CLASSIFICATION) != (n_classes > 1):
+            raise damaged("its classes do not suit its task")
+        return cls(saved.task, classes)
 
 
 def find_target(data: Data, model: Model) -> Target:
     labels = data.train.labels
-    natural = data.task or guess_task(labels)
+    has_queries = data.train.queries is not None
+    natural = data.task or (Task.RANKING if has_queries else guess_task(labels))
     task = model.task or natural
     if task is Task.NOVELTY:
         has_classes = natural is Task.CLASSIFICATION
@@ -77,8 +103,10 @@ def find_target(data: Data, model: Model) -> Target:
         )
     if task is Task.CLASSIFICATION:
         return _classification(data, labels)
+    if task is Task.RANKING and not has_queries:
+        raise UserError("Ranking needs queries: qid fields, or a column named by dataset.query.")
     if not is_numeric(labels):
-        raise UserError(f"Regression needs numbers, and the target holds text: {labels[0]!r}.")
+        raise UserError(f"{task.title()} needs numbers, and the target holds text: {labels[0]!r}.")
     if np.ptp(labels) == 0:
         raise UserError(f"The target is {labels[0]:g} in every row, so there is nothing to learn.")
     return Target(task)
@@ -95,6 +123,11 @@ def _classification(data: Data, labels: NDArray[Any]) -> Target:
         raise UserError(
             f"The target has {len(seen):,} different values in {len(labels):,} rows, too many to "
             "be classes. Name another column with dataset.target, or use model=svr for quantities."
+        )
+    if len(seen) > MOST_CLASSES:
+        raise UserError(
+            f"The target has {len(seen):,} classes, and the limit is {MOST_CLASSES:,}. Merge rare "
+            "ones, name another column with dataset.target, or use model=svr for quantities."
         )
     if data.test is None:
         return Target(Task.CLASSIFICATION, seen)
@@ -123,7 +156,6 @@ def _novelty(labels: NDArray[Any] | None, normal: str | None) -> Target:
 
 def _classes(labels: NDArray[Any]) -> pd.Index:
     """The sorted labels. Whole numbers are written as such, though files are read as floats."""
-    distinct = np.unique(labels)
-    return pd.Index(
-        distinct.astype(int) if is_numeric(distinct) and are_whole(distinct) else distinct
-    )
+    distinct = np.sort(pd.unique(labels))
+    are_counts = is_numeric(distinct) and are_whole(distinct) and np.abs(distinct).max() < 2**63
+    return pd.Index(distinct.astype(int) if are_counts else distinct)
