@@ -41,6 +41,16 @@ class TuningStrategy(Plugin, ABC):
     def propose(self, axes: Sequence[Axis], trials: Sequence[Trial]) -> list[Point]:
         """The next batch, given the settings that the user left open and the trials so far."""
 
+    def sample_sizes(self, n_rows: int) -> list[int]:
+        """How many rows each stage searches on. `propose` leads the first, `refine` the others."""
+        return [n_rows]
+
+    def refine(
+        self, axes: Sequence[Axis], earlier: Sequence[Trial], trials: Sequence[Trial]
+    ) -> list[Point]:
+        """The next batch on a larger sample, given the stage before and this one's trials."""
+        return untried([winner(axes, earlier).params], trials)
+
     def swept(self) -> Mapping[str, Sequence[float]]:
         """Settings and values that it tries whatever the data, so that they are checked early."""
         return {}

@@ -11,6 +11,7 @@ class Trial:
     """Means over the folds, and each fold's stop reason.
 
     `n_support` and `margin` are NaN for a fit that failed, or an estimator that has neither.
+    `rows` is the size of the subsample, where a search narrows on several.
     """
 
     params: dict[str, Any]
@@ -19,3 +20,4 @@ class Trial:
     n_support: float
     margin: float
     stop_reasons: tuple[StopReason, ...]
+    rows: int | None = None

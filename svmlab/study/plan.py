@@ -7,7 +7,8 @@ from typing import Any, Literal
 from sklearn.metrics import get_scorer_names
 
 from svmlab.core.errors import UserError, unknown
-from svmlab.data.dataset import Dataset
+from svmlab.core.input_kinds import Input
+from svmlab.data.dataset import Dataset, Task
 from svmlab.data.preprocess import Preprocess
 from svmlab.search.strategy import TuningStrategy
 from svmlab.study.model import Engine, Model
@@ -46,10 +47,20 @@ class Plan:
         self.dataset.check()
         self.engine.solver.check(self.engine.kernel)
         self.model.check(self.engine.solver)
-        if self.tuning.metric is not None and self.tuning.metric not in get_scorer_names():
-            raise unknown("tuning.metric", self.tuning.metric, get_scorer_names())
+        self.check_metric(self.model.task)
         for name, values in self.tuning.swept().items():
             self._check_sweep(name, list(values))
+
+    @property
+    def input(self) -> Input:
+        """What the model's rows are."""
+        return (
+            self.engine.kernel.input if getattr(self.model, "uses_kernel", True) else Input.VECTORS
+        )
+
+    def check_metric(self, task: Task | None) -> None:
+        if self.tuning.metric is not None and self.tuning.metric not in get_scorer_names():
+            raise unknown("tuning.metric", self.tuning.metric, get_scorer_names())
 
     def uses(self, setting: str) -> bool:
         return setting != "C" or self.engine.solver.uses_C

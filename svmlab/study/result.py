@@ -8,8 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from svmlab.data.dataset import Data
 from svmlab.search.trial import Trial
+from svmlab.study.answer import Answer
 from svmlab.study.finding import Finding
+from svmlab.study.plan import Plan
+from svmlab.study.target import Target
 from svmlab.study.training import Trained
 
 LOG_SCALED = ("C", "sigma")
@@ -18,14 +22,23 @@ TRIAL_METRICS = ("score", "score_std", "n_support", "margin")
 
 @dataclass(frozen=True, eq=False)
 class RunResult:
-    """`params` are the settings that the final model used. Every metric is finite."""
+    """`params` are the settings that the final model used. Every metric is finite.
+
+    `verdict` is the `answer` in sentences. There is no answer where no rows were held out.
+    """
 
     params: dict[str, Any]
     metrics: dict[str, float]
     stop_reason: str | None
     warnings: list[str]
     notes: list[str]
+    verdict: list[str]
+    plan: Plan
+    data: Data
+    target: Target
     final: Trained
+    answer: Answer | None
+    tested_on: str
     predictions: pd.DataFrame
     support_vectors: pd.DataFrame
     run_id: str | None = None
@@ -46,7 +59,8 @@ class RunResult:
 
 
 def trial_metrics(trial: Trial) -> dict[str, float]:
-    return {name: getattr(trial, name) for name in TRIAL_METRICS}
+    sample = {} if trial.rows is None else {"rows": trial.rows}
+    return {name: getattr(trial, name) for name in TRIAL_METRICS} | sample
 
 
 def finite_metrics(metrics: Mapping[str, float], params: Mapping[str, Any]) -> dict[str, float]:

@@ -1,11 +1,14 @@
 """The figures that a run reports for each task, and their scikit-learn scorers."""
 
+import math
 from collections.abc import Mapping
 
-from sklearn import metrics
+import numpy as np
 
+from svmlab.core.arrays import Floats
 from svmlab.data.dataset import Task
 from svmlab.study.model import Targets
+from svmlab.study.responses import Responses
 from svmlab.study.target import NORMAL, NOVEL
 
 # The first of each is what tuning maximises unless tuning.metric says otherwise.
@@ -14,30 +17,75 @@ SCORERS: Mapping[Task, tuple[str, ...]] = {
     Task.REGRESSION: ("neg_root_mean_squared_error", "r2"),
     Task.NOVELTY: ("balanced_accuracy",),
 }
+SHORT_NAMES = {"root_mean_squared_error": "rmse", "mean_absolute_error": "mae"}
+
+
+def metric_name(scorer: str) -> str:
+    name = scorer.removeprefix("neg_")
+    return SHORT_NAMES.get(name, name)
+
+
+def is_loss(scorer: str) -> bool:
+    return scorer.startswith("neg_")
 
 
 def as_metric(scorer: str, score: float) -> dict[str, float]:
     """Scorers negate errors so that greater is better. Metrics state them as they are."""
-    name = scorer.removeprefix("neg_").replace("root_mean_squared_error", "rmse")
-    return {name: -score if scorer.startswith("neg_") else score}
-
-
-def score_predictions(task: Task, y: Targets, predicted: Targets) -> dict[str, float]:
-    if task is Task.REGRESSION:
-        rmse = metrics.root_mean_squared_error(y, predicted)
-        return {"rmse": rmse} | ({"r2": metrics.r2_score(y, predicted)} if len(y) > 1 else {})
-    recalls = {label: float((predicted[y == label] == label).mean()) for label in set(y.tolist())}
-    overall = {
-        "accuracy": metrics.accuracy_score(y, predicted),
-        "balanced_accuracy": sum(recalls.values()) / len(recalls),
-    }
-    if task is Task.CLASSIFICATION:
-        return overall
-    names = {NORMAL: "normal_accepted", NOVEL: "novel_rejected"}
-    rates = {names[label]: recall for label, recall in recalls.items()}
-    # Without both kinds of row, a model that accepts everything would look perfect.
-    return overall | rates if len(rates) == 2 else rates
+    return {metric_name(scorer): -score if is_loss(scorer) else score}
 
 
 def prefixed(prefix: str, scores: Mapping[str, float]) -> dict[str, float]:
     return {f"{prefix}_{name}": value for name, value in scores.items()}
+
+
+def score_predictions(
+    task: Task, y: Targets, predicted: Targets, weights: Floats | None = None
+) -> dict[str, float]:
+    """The task's figures that need no decision values. Rows of weight zero do not count."""
+    weights = np.ones(len(y)) if weights is None else weights
+    y, predicted, weights = (each[weights > 0] for each in (y, predicted, weights))
+    if not len(y):
+        return {}
+    if task is Task.REGRESSION:
+        return _regression_scores(y, predicted, weights)
+    labels, codes = np.unique(y, return_inverse=True)
+    right, totals = np.bincount(codes, weights * (predicted == y)), np.bincount(codes, weights)
+    recalls = (right / totals).tolist()
+    overall = {
+        "accuracy": float(right.sum() / totals.sum()),
+        "balanced_accuracy": sum(recalls) / len(recalls),
+    }
+    if task is Task.CLASSIFICATION:
+        return overall
+    names = {NORMAL: "normal_accepted", NOVEL: "novel_rejected"}
+    rates = {names[label]: recall for label, recall in zip(labels, recalls, strict=True)}
+    # Without both kinds of row, a model that accepts everything would look perfect.
+    return overall | rates if len(rates) == 2 else rates
+
+
+def class_aucs(responses: Responses, classes: Targets) -> Floats:
+    """For each class, the chance that one of its rows outscores a row of any other."""
+    wins, pairs = np.zeros((2, len(classes)))
+    for part in responses.by_part() if responses.class_scores is not None else ():
+        assert part.class_scores is not None
+        for column, label in enumerate(classes):
+            levels = np.unique(part.class_scores[:, column], return_inverse=True)[1]
+            own = np.bincount(levels, part.weights * (part.y == label))
+            others = np.bincount(levels, part.weights * (part.y != label))
+            wins[column] += own @ (np.cumsum(others) - others / 2)
+            pairs[column] += own.sum() * others.sum()
+    return np.divide(wins, pairs, out=np.full(len(classes), math.nan), where=pairs > 0)
+
+
+def mean_auc(responses: Responses, classes: Targets) -> dict[str, float]:
+    aucs = class_aucs(responses, classes)
+    return {} if np.isnan(aucs).all() else {"roc_auc": float(np.nanmean(aucs))}
+
+
+def _regression_scores(y: Targets, predicted: Targets, weights: Floats) -> dict[str, float]:
+    def mean(values: Floats) -> float:
+        return float(np.average(values, weights=weights))
+
+    squared, variance = mean((y - predicted) ** 2), mean((y - mean(y)) ** 2)
+    scores = {"rmse": math.sqrt(squared), "mae": mean(np.abs(y - predicted))}
+    return scores | ({"r2": 1 - squared / variance} if np.ptp(y) else {})

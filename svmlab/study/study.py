@@ -1,27 +1,27 @@
 """One run: split, train, score on the held-out rows, and gather the result."""
 
-import math
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
-import numpy as np
-import pandas as pd
-from sklearn.metrics import get_scorer
-
 from svmlab.core.errors import UserError
-from svmlab.data.dataset import Data, Indices, Rows
+from svmlab.data.dataset import Data, Indices
+from svmlab.study.answer import Answer
+from svmlab.study.baselines import baselines_for
 from svmlab.study.duplicates import split_groups
 from svmlab.study.holdouts import Holdouts, choose_holdouts
 from svmlab.study.plan import Plan
+from svmlab.study.responses import Responses
 from svmlab.study.result import RunResult, finite_metrics
-from svmlab.study.scores import as_metric, prefixed, score_predictions
-from svmlab.study.tables import joined_predictions, prediction_table, support_table
+from svmlab.study.scores import prefixed, score_predictions
+from svmlab.study.single_column import Giveaway, giveaways
+from svmlab.study.tables import prediction_table, support_table
 from svmlab.study.target import Target, find_target
+from svmlab.study.testing import examine, truths
 from svmlab.study.training import Trained, train
 from svmlab.study.troubles import Heard, listening, troubles
+from svmlab.study.verdict import doubts, verdict
 
 # Called with the stage's name, and its fits done and due.
 OnStage = Callable[[str, int, int], None]
@@ -39,27 +39,25 @@ class Study:
 
     @classmethod
     def prepare(cls, plan: Plan) -> Self:
-        data = plan.dataset.load(plan.seed)
+        data = plan.dataset.load_for(plan.seed, plan.input)
         target = find_target(data, plan.model)
         plan = replace(plan, model=plan.model.for_task(target.task))
+        plan.check_metric(target.task)
         groups = split_groups(data)
         return cls(plan, data, target, groups, choose_holdouts(plan, data, target, groups))
 
-    def conduct(self, on_stage: OnStage) -> RunResult:
-        parts = self.holdouts.parts
+    def conduct(self, on_stage: OnStage, baselines: bool = True) -> RunResult:
+        """Without `baselines`, neither simpler models nor single columns are tried."""
+        n_parts = len(self.holdouts.parts)
         with listening() as heard:
-            models = [self._train(index, on_stage, heard) for index in range(len(parts))]
+            models = [self._train(index, on_stage, heard) for index in range(n_parts)]
             final = models[0]
-            tested = [
-                (model, part.test)
-                for model, part in zip(models, parts, strict=True)
-                if part.test is not None
-            ]
-            test_scores, predictions = self._test(tested)
-            metrics = prefixed("test", test_scores) | self._final_metrics(final)
+            on_stage("held-out rows", 0, 0)
+            said, answer = self._test(models, baselines, heard)
+            on_stage("certificate", 0, 0)
+            metrics = (answer.metrics() if answer else {}) | self._final_metrics(final)
             support_vectors = support_table(self.target, final)
         params = self._params(final)
-        outer = [model.estimator for model in models[1:]]
         stop_reason = getattr(final.estimator, "stop_reason_", None)
         return RunResult(
             params=params,
@@ -68,11 +66,18 @@ class Study:
             warnings=[
                 *self.data.warnings,
                 *self.holdouts.warnings,
-                *troubles(heard, final.search, outer),
+                *troubles(heard, final.search, [model.estimator for model in models[1:]]),
+                *doubts(answer, self.target.task, self._giveaways() if baselines else []),
             ],
             notes=list(self._notes(final)),
+            verdict=verdict(answer),
+            plan=self.plan,
+            data=self.data,
+            target=self.target,
             final=final,
-            predictions=predictions,
+            answer=answer,
+            tested_on=self.holdouts.description,
+            predictions=prediction_table(self.target, said),
             support_vectors=support_vectors,
         )
 
@@ -89,27 +94,23 @@ class Study:
             raise UserError(str(error)) from error
 
     def _test(
-        self, tested: Sequence[tuple[Trained, Rows]]
-    ) -> tuple[dict[str, float], pd.DataFrame]:
-        """Pool the held-out predictions. A scorer of the user's choice is averaged over parts."""
-        metric = self.plan.tuning.metric
-        truths, guesses, tables, chosen = [], [], [], []
-        for model, rows in tested:
-            X = model.matrix(rows)
-            truths.append(self.target.encode(rows))
-            guesses.append(model.estimator.predict(X))
-            tables.append(prediction_table(self.target, model, rows, X, guesses[-1]))
-            if metric is not None:
-                chosen.append(_score(metric, model.estimator, X, truths[-1]))
-        scores = as_metric(metric, float(np.mean(chosen))) if metric and tested else {}
-        if tested:
-            y, predicted = np.concatenate(truths), np.concatenate(guesses)
-            scores |= score_predictions(self.target.task, y, predicted)
-        return scores, joined_predictions(tables)
+        self, models: list[Trained], baselines: bool, heard: Heard
+    ) -> tuple[Responses | None, Answer | None]:
+        parts = zip(models, self.holdouts.parts, strict=True)
+        if not (held := [(model, part.test) for model, part in parts if part.test is not None]):
+            return None, None
+        known = truths(self.data, self.target, self.groups, [rows for _, rows in held])
+        tests = [(*pair, truth) for pair, truth in zip(held, known, strict=True)]
+        rivals = baselines_for(self.plan, self.target.task) if baselines else []
+        return examine(self.plan, self.target, tests, rivals, heard)
+
+    def _giveaways(self) -> list[Giveaway]:
+        rows = self.data.train
+        return giveaways(self.data, self.target.encode(rows), self.target, self.groups, self.plan)
 
     def _final_metrics(self, final: Trained) -> dict[str, float]:
-        predicted = final.estimator.predict(final.matrix(final.rows))
-        own_scores = score_predictions(self.target.task, self.target.encode(final.rows), predicted)
+        rows, task = final.sample, self.target.task
+        own_scores = score_predictions(task, rows.y, final.estimator.predict(rows.X), rows.weights)
         certificate = getattr(final.estimator, "certificate_", None)
         return {
             **prefixed("cv", final.search.scores),
@@ -140,17 +141,13 @@ class Study:
         guessed = "" if self.data.task else " (dataset.task)"
         yield f"{n_rows:,} rows, {n_columns:,} feature(s); {self.target.describe()}{guessed}"
         yield from self.data.notes
-        if n_copies := n_rows - len(np.unique(self.groups)):
+        if n_copies := n_rows - len(set(self.groups)):
             yield f"{n_copies:,} row(s) repeat another's values or id, and stay with it in splits"
-        if (search := final.search).trials:
-            size = f"{len(search.trials)} point(s), {search.n_folds} folds"
-            yield f"tuned for {search.metric}: {size}"
+        if stages := final.search.stages:
+            sizes = [
+                f"{len(stage.trials)} point(s), {stage.n_folds} folds"
+                + (f" of {stage.n_rows:,} rows" if len(stages) > 1 else "")
+                for stage in stages
+            ]
+            yield f"tuned for {final.search.metric}: {'; then '.join(sizes)}"
         yield f"tested on {self.holdouts.description}"
-
-
-def _score(metric: str, estimator: Any, X: Any, y: np.ndarray) -> float:
-    try:
-        return get_scorer(metric)(estimator, X, y)
-    except (ValueError, AttributeError) as error:
-        warnings.warn(f"The held-out rows have no {metric} score: {error}", stacklevel=1)
-        return math.nan

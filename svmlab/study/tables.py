@@ -1,13 +1,14 @@
 """A run's per-row results, in the user's own labels and row numbers."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from svmlab.data.dataset import Rows, Task
+from svmlab.data.dataset import Task
+from svmlab.study.answer import classes_of
 from svmlab.study.model import Targets
+from svmlab.study.responses import Responses
 from svmlab.study.target import Target
 from svmlab.study.training import Trained
 
@@ -15,22 +16,20 @@ PREDICTION_COLUMNS = ["row", "label", "prediction", "decision"]
 SUPPORT_COLUMNS = ["row", "label", "alpha", "slack", "kind"]
 
 
-def prediction_table(
-    target: Target, trained: Trained, rows: Rows, X: Any, predicted: Targets
-) -> pd.DataFrame:
-    columns = [
-        rows.numbers,
-        target.decode(target.encode(rows)),
-        target.decode(predicted),
-        _decisions(target, trained.estimator, X, predicted),
-    ]
-    return pd.DataFrame(dict(zip(PREDICTION_COLUMNS, columns, strict=True)))
-
-
-def joined_predictions(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    if not tables:
+def prediction_table(target: Target, said: Responses | None) -> pd.DataFrame:
+    if said is None:
         return pd.DataFrame(columns=PREDICTION_COLUMNS)
-    return pd.concat(tables).sort_values("row", ignore_index=True)
+    classes, values = classes_of(target), np.full(len(said.y), np.nan)
+    if classes is None:
+        values = said.predicted
+    elif said.decisions is not None:
+        # With two classes, f(x) is the second one's score.
+        own = np.searchsorted(classes, said.predicted)
+        is_pair = np.array_equal(said.decisions[:, 0], -said.decisions[:, 1])
+        values = said.decisions[:, 1] if is_pair else said.decisions[np.arange(len(own)), own]
+    columns = [said.numbers, target.decode(said.y), target.decode(said.predicted), values]
+    table = pd.DataFrame(dict(zip(PREDICTION_COLUMNS, columns, strict=True)))
+    return table.sort_values("row", ignore_index=True)
 
 
 def support_table(target: Target, trained: Trained) -> pd.DataFrame:
@@ -49,14 +48,15 @@ def support_table(target: Target, trained: Trained) -> pd.DataFrame:
         ]
         table = pd.DataFrame(dict(zip(SUPPORT_COLUMNS, columns, strict=True)))
         if len(proofs) > 1:
-            table["pair"] = " vs ".join(map(str, target.decode(np.array(proof.classes))))
+            sides = [*map(str, target.decode(np.array(proof.classes))), "rest"]
+            table["pair"] = " vs ".join(sides[:2])
         tables.append(table[proof.free | proof.bounded].sort_values("row"))
     return pd.concat(tables, ignore_index=True)
 
 
-def _decisions(target: Target, estimator: Any, X: Any, predicted: Targets) -> np.ndarray:
+def decisions(target: Target, estimator: Any, X: Any, predicted: Targets) -> np.ndarray:
     """f(x); or, with many classes, the predicted class's score."""
-    if target.task is Task.REGRESSION:
+    if target.task in (Task.REGRESSION, Task.RANKING):
         return predicted
     if not hasattr(estimator, "decision_function"):
         return np.full(len(predicted), np.nan)

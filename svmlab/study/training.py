@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from svmlab.data.dataset import Indices, Rows
 from svmlab.study.plan import Plan
+from svmlab.study.sample import Sample
 from svmlab.study.target import Target
 from svmlab.study.troubles import Heard, unheard
 from svmlab.study.tuning import OnProgress, Search, Tuner
@@ -17,9 +18,13 @@ from svmlab.study.tuning import OnProgress, Search, Tuner
 
 @dataclass(frozen=True, eq=False)
 class Trained:
-    """A fitted model. `rows` are the ones that the estimator fitted, in its order."""
+    """A fitted model. `rows` are the ones that the estimator fitted, in its order.
+
+    `sample` is the same rows, preprocessed.
+    """
 
     rows: Rows
+    sample: Sample
     preprocessor: TransformerMixin
     estimator: BaseEstimator
     search: Search
@@ -43,7 +48,9 @@ def train(
     y = target.encode(rows)
     learnt = rows.take(np.flatnonzero(target.learnt(y)))
     preprocessor = plan.preprocess.fit(learnt.features, plan.engine.memory)
-    tuner = Tuner(plan, target, preprocessor.transform(rows.features), y, groups)
+    tuner = Tuner(
+        plan, target, Sample(preprocessor.transform(rows.features), y, groups, rows.weights)
+    )
 
     started = time.perf_counter()
     with unheard(heard):
@@ -55,8 +62,15 @@ def train(
 
     model = replace(plan.model, **plan.split_point(search.point)[0])
     settings = {
-        name: value for name, value in model.settings(tuner.learnt[1]).items() if plan.uses(name)
+        name: value for name, value in model.settings(tuner.learnt.y).items() if plan.uses(name)
     }
     return Trained(
-        learnt, preprocessor, estimator, search, settings, tuned - started, fitted - tuned
+        learnt,
+        tuner.learnt,
+        preprocessor,
+        estimator,
+        search,
+        settings,
+        tuned - started,
+        fitted - tuned,
     )

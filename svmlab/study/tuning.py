@@ -3,42 +3,58 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.metrics import get_scorer
+from sklearn.metrics import check_scoring
+from sklearn.utils.validation import has_fit_parameter
 
 from svmlab.core.axis import Axis
 from svmlab.core.errors import UserError
 from svmlab.core.kernel import Kernel
-from svmlab.data.dataset import Indices, Task
+from svmlab.data.dataset import Task
 from svmlab.search.strategy import Point, winner
 from svmlab.search.sweep import SweepCV
 from svmlab.search.trial import Trial
-from svmlab.study import splits
-from svmlab.study.background import with_background
-from svmlab.study.model import Targets
 from svmlab.study.plan import Plan
+from svmlab.study.sample import Sample, enough_of
+from svmlab.study.scorers import SCORER_FAILURES, needs_probabilities, scoring
 from svmlab.study.scores import SCORERS, as_metric
+from svmlab.study.splits import Split
 from svmlab.study.target import Target
 
 OnProgress = Callable[[int, int], None]
+Propose = Callable[[Sequence[Trial]], list[Point]]
 
 BACKGROUND_METRIC = "score_against_random_rows"
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
-    """What a search found. With no trials, the point is empty and the defaults stand."""
+class Stage:
+    """The points that were tried on one sample of the rows, all on the same folds."""
 
-    trials: list[Trial] = field(default_factory=list)
+    n_rows: int
+    n_folds: int
+    trials: list[Trial]
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """What a search found. With no stages, the point is empty and the defaults stand."""
+
+    stages: list[Stage] = field(default_factory=list)
     point: Point = field(default_factory=dict)
     scores: dict[str, float] = field(default_factory=dict)
     metric: str = ""
-    n_folds: int = 0
     warnings: tuple[str, ...] = ()
+
+    @property
+    def trials(self) -> list[Trial]:
+        if len(self.stages) == 1:
+            return self.stages[0].trials
+        return [replace(t, rows=stage.n_rows) for stage in self.stages for t in stage.trials]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,123 +63,154 @@ class Tuner:
 
     plan: Plan
     target: Target
-    X: Any
-    y: Targets
-    groups: Indices
+    sample: Sample
 
     @cached_property
-    def learnt(self) -> tuple[Any, Targets]:
-        mask = self.target.learnt(self.y)
-        return (self.X, self.y) if mask.all() else (self.X[mask], self.y[mask])
+    def learnt(self) -> Sample:
+        return self.sample.take(np.flatnonzero(self.target.learnt(self.sample.y)))
 
     @cached_property
     def axes(self) -> list[Axis]:
         """The settings that the user left open, the model's first."""
-        X, y = self.learnt
-        model, engine = self.plan.model, self.plan.engine
-        has_kernel = isinstance(getattr(model.build(engine, y), "kernel", None), Kernel)
+        X, y = self.learnt.X, self.learnt.y
+        has_kernel = isinstance(getattr(self._build(), "kernel", None), Kernel)
+        of_kernel = self.plan.engine.kernel.axes(X) if has_kernel else ()
         return [
             axis
-            for axis in (*model.axes(y), *(engine.kernel.axes(X) if has_kernel else ()))
+            for axis in (*self.plan.model.axes(y), *of_kernel)
             if self.plan.uses(axis.name) and self.plan.pinned.isdisjoint({axis.name, *axis.aliases})
         ]
 
-    def fit(self, point: Point) -> BaseEstimator:
-        estimator = self.plan.model.build(self.plan.engine, self.learnt[1])
-        return estimator.set_params(**self._estimator_params(point)).fit(*self.learnt)
+    def fit(self, point: Point, sample: Sample | None = None) -> BaseEstimator:
+        rows = self.learnt if sample is None else sample
+        estimator = self._build().set_params(**self._estimator_params(point))
+        return estimator.fit(rows.X, rows.y, **rows.fit_params)
 
     def search(self, on_progress: OnProgress, every_score: bool) -> Search:
         """Run the strategy. With `every_score`, cross-validate the task's other metrics too."""
-        if not self.plan.tuning.propose(self.axes, []):
+        strategy, task = self.plan.tuning, self.target.task
+        if not strategy.propose(self.axes, []):
             return Search()
-        if not self._folds:
+        if not (samples := self._samples()):
             return Search(warnings=("There are too few rows to tune on, so the defaults stand.",))
-        metric = self.plan.tuning.metric or SCORERS[self.target.task][0]
-        trials = self._try_points(metric, on_progress)
-        best = winner(self.axes, trials)
-        if math.isnan(best.score):
-            self._explain_failure(best.params, metric)
-        scores = as_metric(metric, best.score)
-        others = [name for name in SCORERS[self.target.task] if name != metric]
-        if every_score and others:
-            scores |= self._cross_validate(best.params, others)
+        metric = strategy.metric or SCORERS[task][0]
+        stages: list[Stage] = []
+        propose: Propose = partial(strategy.propose, self.axes)
+        for sample, folds in samples:
+            trials = self._try_points(propose, metric, sample, folds, on_progress)
+            best = winner(self.axes, trials)
+            if math.isnan(best.score):
+                self._require_score(best.params, metric, sample)
+                raise UserError(
+                    f"No point could be scored with tuning.metric={metric}: the folds are too "
+                    "small. Lower tuning.folds, or use tuning=none."
+                )
+            stages.append(Stage(len(sample) // (1 + self._needs_background), len(folds), trials))
+            propose = partial(strategy.refine, self.axes, trials)
         # A score against artificial rows ranks the points, and measures nothing else.
         if self._needs_background:
-            return Search(trials, best.params, {}, BACKGROUND_METRIC, len(self._folds))
-        return Search(trials, best.params, scores, metric, len(self._folds))
+            return Search(stages, best.params, {}, BACKGROUND_METRIC)
+        scores = as_metric(metric, best.score)
+        others = [name for name in SCORERS[task] if name != metric]
+        if every_score and others:
+            scores |= self._cross_validate(best.params, others, sample, folds)
+        return Search(stages, best.params, scores, metric)
 
-    def _try_points(self, metric: str, on_progress: OnProgress) -> list[Trial]:
+    def _samples(self) -> list[tuple[Sample, list[Split]]]:
+        """Each stage's rows and folds. A subsample too small to split gives way to all the rows."""
+        plan, whole = self.plan, self.sample
+        for sizes in (plan.tuning.sample_sizes(len(whole)), [len(whole)]):
+            samples = [whole.drawn(size, self.target, plan.seed) for size in sizes]
+            if self._needs_background:
+                samples = [each.against_random_rows(plan.input, plan.seed) for each in samples]
+            folds = [each.folds(self.target, plan.tuning.folds, plan.seed) for each in samples]
+            if all(folds) and self._has_contrast(samples[0]):
+                return list(zip(samples, [folds[0], *map(enough_of, folds[1:])], strict=True))
+        return []
+
+    def _has_contrast(self, sample: Sample) -> bool:
+        """A class that is very rare may miss a subsample, and leave a single one in it."""
+        return self.target.classes is None or len(np.unique(sample.y)) > 1
+
+    def _try_points(
+        self, propose: Propose, metric: str, sample: Sample, folds: list[Split], tell: OnProgress
+    ) -> list[Trial]:
         points: list[Point] = []
 
         def by_plain_names(trials: Sequence[Trial]) -> list[Trial]:
             return [replace(t, params=point) for t, point in zip(trials, points, strict=True)]
 
-        def propose(trials: Sequence[Trial]) -> list[dict[str, Any]]:
-            batch = self.plan.tuning.propose(self.axes, by_plain_names(trials))
+        def candidates(trials: Sequence[Trial]) -> list[dict[str, Any]]:
+            batch = propose(by_plain_names(trials))
             points.extend(batch)
             return [self._estimator_params(point) for point in batch]
 
         try:
-            return by_plain_names(self._sweep(propose, metric, on_progress).trials_)
+            sweep = self._sweep(candidates, scoring(metric), sample, folds, tell)
         except ValueError:
             # When every fit fails, the sweep lists tracebacks. One fit gives the bare cause.
-            self.fit(points[0])
+            self._require_score(points[0], metric, sample)
             raise
+        return by_plain_names(sweep.trials_)
 
-    def _cross_validate(self, point: Point, scorers: list[str]) -> dict[str, float]:
+    def _cross_validate(
+        self, point: Point, scorers: list[str], sample: Sample, folds: list[Split]
+    ) -> dict[str, float]:
         cell = {name: [value] for name, value in self._estimator_params(point).items()}
-        results = self._sweep(cell, scorers, None).cv_results_
         scores: dict[str, float] = {}
+        # One scorer at a time, the sweep reads its predictions from the matrix that it has.
         for scorer in scorers:
-            scores |= as_metric(scorer, results[f"mean_test_{scorer}"][0])
+            [trial] = self._sweep(cell, scoring(scorer), sample, folds, None).trials_
+            scores |= as_metric(scorer, trial.score)
         return scores
 
-    def _sweep(self, cells: Any, scoring: Any, on_progress: OnProgress | None) -> SweepCV:
-        engine = self.plan.engine
-        X, y, _ = self._scored_rows
+    def _sweep(
+        self, cells: Any, scorer: Any, sample: Sample, folds: list[Split], tell: OnProgress | None
+    ) -> SweepCV:
         return SweepCV(
-            self.plan.model.build(engine, self.learnt[1]),
+            self._build(),
             cells,
-            scoring=scoring,
-            cv=self._folds,
+            scoring=scorer,
+            cv=folds,
             refit=False,
             error_score=np.nan,
-            n_jobs=engine.threads,
-            memory=engine.memory,
-            progress=on_progress,
-        ).fit(X, y)
+            n_jobs=self.plan.engine.threads,
+            memory=self.plan.engine.memory,
+            progress=tell,
+        ).fit(sample.X, sample.y, **sample.fit_params)
 
-    def _explain_failure(self, point: Point, metric: str) -> None:
-        """No point has a score: let the fit raise its own error, or else blame the metric."""
-        estimator = self.fit(point)
-        problem = f"No point could be scored with tuning.metric={metric}"
+    def _require_score(self, point: Point, metric: str, sample: Sample) -> None:
+        """Let one fit raise its own error, or else refuse a metric that cannot score it."""
+        estimator = self.fit(point, sample.take(np.flatnonzero(self.target.learnt(sample.y))))
         try:
-            get_scorer(metric)(estimator, self.X, self.y)
-        except (ValueError, AttributeError) as error:
-            raise UserError(f"{problem}: {error}") from error
-        raise UserError(
-            f"{problem}: the folds are too small. Lower tuning.folds, or use tuning=none."
-        )
+            check_scoring(estimator, scoring(metric))(estimator, sample.X, sample.y)
+        except SCORER_FAILURES as error:
+            raise UserError(
+                f"No point could be scored with tuning.metric={metric}: {error}"
+                f"{self._other_metric(metric)}"
+            ) from error
+
+    def _other_metric(self, metric: str) -> str:
+        many = self.target.classes is not None and len(self.target.classes) > 2
+        if many and metric in ("f1", "precision", "recall", "jaccard", "roc_auc"):
+            suffix = "ovr" if metric == "roc_auc" else "macro"
+            return f" With more than two classes, use tuning.metric={metric}_{suffix}."
+        return ""
+
+    def _build(self) -> BaseEstimator:
+        model = self.plan.model
+        estimator = model.build(self.plan.engine, self.learnt.y)
+        if self.sample.weights is not None and not has_fit_parameter(estimator, "sample_weight"):
+            raise UserError(f"model={model.name} cannot weight rows. Remove dataset.weights.")
+        if needs_probabilities(self.plan.tuning.metric) and hasattr(estimator, "probability"):
+            estimator.set_params(probability=True)
+        return estimator
 
     def _estimator_params(self, point: Point) -> dict[str, Any]:
         of_model, of_kernel = self.plan.split_point(point)
-        params = replace(self.plan.model, **of_model).estimator_params(self.learnt[1])
+        params = replace(self.plan.model, **of_model).estimator_params(self.learnt.y)
         return params | {f"kernel__{name}": value for name, value in of_kernel.items()}
 
     @property
     def _needs_background(self) -> bool:
-        return self.target.task is Task.NOVELTY and bool(self.target.learnt(self.y).all())
-
-    @cached_property
-    def _scored_rows(self) -> tuple[Any, Targets, Indices]:
-        if not self._needs_background:
-            return self.X, self.y, self.groups
-        X, y = with_background(self.X, self.plan.seed)
-        return X, y, np.concatenate([self.groups, -1 - np.arange(len(self.y))])
-
-    @cached_property
-    def _folds(self) -> list[splits.Split]:
-        _, y, groups = self._scored_rows
-        learnt = self.target.learnt(y)
-        folds = splits.folds(self.target.strata(y), groups, self.plan.tuning.folds, self.plan.seed)
-        return [(train[learnt[train]], test) for train, test in folds]
+        return self.target.task is Task.NOVELTY and len(self.learnt) == len(self.sample)

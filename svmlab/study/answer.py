@@ -1,0 +1,150 @@
+"""How good the model is on held-out rows: its figures, their intervals, and its rivals'."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from svmlab.core.arrays import Flags
+from svmlab.data.dataset import Task
+from svmlab.study.baselines import Baseline
+from svmlab.study.intervals import Interval, Tally, jackknife
+from svmlab.study.model import Targets
+from svmlab.study.responses import Responses
+from svmlab.study.scorers import SCORER_FAILURES, apply_scorer
+from svmlab.study.scores import (
+    SCORERS,
+    is_loss,
+    mean_auc,
+    metric_name,
+    prefixed,
+    score_predictions,
+)
+from svmlab.study.target import NORMAL, NOVEL, Target
+
+UNBOUNDED = ("mutual_info_score", "positive_likelihood_ratio")
+SHARES = ("accuracy", "balanced_accuracy", "normal_accepted", "novel_rejected")
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """One model's held-out figures, and intervals for the main ones."""
+
+    scores: dict[str, float]
+    intervals: dict[str, Interval]
+
+
+@dataclass(frozen=True, eq=False)
+class Rival(Standing):
+    """A baseline. `lead` is how much better the model is than it, on the answer's metric."""
+
+    key: str
+    title: str
+    lead: Interval | None
+
+
+@dataclass(frozen=True, eq=False)
+class Answer(Standing):
+    """`metric` is the figure that the model is judged by: the user's choice, or the task's."""
+
+    metric: str
+    rivals: list[Rival]
+    responses: Responses
+
+    def metrics(self) -> dict[str, float]:
+        found = prefixed("test", self.scores)
+        for name, interval in self.intervals.items():
+            found |= {f"test_{name}_low": interval.low, f"test_{name}_high": interval.high}
+        for rival in self.rivals:
+            found |= prefixed(f"baseline_{rival.key}", rival.scores)
+        return found
+
+
+def classes_of(target: Target) -> Targets | None:
+    """The classes as estimators see them."""
+    if target.task is Task.NOVELTY:
+        return np.array([NOVEL, NORMAL])
+    return None if target.classes is None else np.arange(len(target.classes))
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Scores every contender by the same rules. `scorer` is the user's, if they named one."""
+
+    target: Target
+    scorer: str | None
+    seed: int
+
+    def answer(self, own: Responses, others: Mapping[Baseline, Responses]) -> Answer:
+        standing = self._standing(own, complain=True)
+        metric = list(standing.intervals)[-1]
+        rivals = []
+        for baseline, theirs in others.items():
+            other = self._standing(theirs, complain=False)
+            lead = self._lead(metric, own, theirs) if metric in other.intervals else None
+            rivals.append(Rival(other.scores, other.intervals, baseline.key, baseline.title, lead))
+        return Answer(standing.scores, standing.intervals, metric, rivals, own)
+
+    @cached_property
+    def _classes(self) -> Targets | None:
+        return classes_of(self.target)
+
+    def _standing(self, said: Responses, complain: bool) -> Standing:
+        task = self.target.task
+        scores = score_predictions(task, said.y, said.predicted, said.weights)
+        if self._classes is not None:
+            scores |= mean_auc(said, self._classes)
+        main = metric_name(SCORERS[task][0])
+        main = main if main in scores else next(iter(scores))
+        intervals = {main: self._interval(main, said)}
+        if self.scorer and (chosen := metric_name(self.scorer)) != main:
+            try:
+                intervals[chosen] = self._interval(chosen, said)
+                scores.setdefault(chosen, intervals[chosen].value)
+            except SCORER_FAILURES as error:
+                if complain:
+                    message = f"The held-out rows have no {self.scorer} score: {error}"
+                    warnings.warn(message, stacklevel=1)
+        return Standing(scores, intervals)
+
+    def _interval(self, metric: str, said: Responses) -> Interval:
+        if (tally := _tally(metric, said)) is not None:
+            return tally.share() if metric in SHARES else tally.root()
+        assert self.scorer is not None
+        interval = jackknife(partial(self._chosen, said), said.groups, self.seed)
+        # A negated loss is at most 0, and nearly every other score at most 1.
+        best = 0.0 if is_loss(self.scorer) else np.inf if metric in UNBOUNDED else 1.0
+        interval = replace(interval, high=min(interval.high, best))
+        return -interval if is_loss(self.scorer) else interval
+
+    def _lead(self, metric: str, own: Responses, theirs: Responses) -> Interval:
+        ours, other = _tally(metric, own), _tally(metric, theirs)
+        if ours is not None and other is not None:
+            return other.lead_over(ours) if metric == "rmse" else ours.lead_over(other)
+
+        def lead(rows: Flags) -> float:
+            return self._chosen(own, rows) - self._chosen(theirs, rows)
+
+        return jackknife(lead, own.groups, self.seed)
+
+    def _chosen(self, said: Responses, rows: Flags) -> float:
+        assert self.scorer is not None
+        if self.scorer == "roc_auc" and self._classes is not None:
+            if auc := mean_auc(said.take(rows), self._classes):
+                return auc["roc_auc"]
+        return apply_scorer(self.scorer, said.take(rows), self._classes)
+
+
+def _tally(metric: str, said: Responses) -> Tally | None:
+    """For a metric that rests on a mean over rows."""
+    if metric == "rmse":
+        return Tally((said.y - said.predicted) ** 2, said.weights, said.groups)
+    if metric not in SHARES:
+        return None
+    weights = said.weights
+    if metric == "balanced_accuracy":
+        codes = np.unique(said.y, return_inverse=True)[1]
+        weights = weights / np.bincount(codes, weights)[codes]
+    return Tally((said.y == said.predicted).astype(float), weights, said.groups)

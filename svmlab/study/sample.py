@@ -1,0 +1,72 @@
+"""Preprocessed training rows, and the folds and subsamples that a search scores points on."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from svmlab.core.arrays import Floats
+from svmlab.core.errors import UserError
+from svmlab.core.input_kinds import Input
+from svmlab.data.dataset import Indices
+from svmlab.study import splits
+from svmlab.study.background import with_background
+from svmlab.study.model import Targets
+from svmlab.study.target import Target
+
+# A later stage of a search only compares a few neighbours, and this many rows tell them apart.
+ENOUGH_SCORED_ROWS = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows as the estimator takes them. No split parts a group."""
+
+    X: Any
+    y: Targets
+    groups: Indices
+    weights: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def fit_params(self) -> dict[str, Floats]:
+        return {} if self.weights is None else {"sample_weight": self.weights}
+
+    def take(self, rows: Indices) -> Self:
+        if len(rows) == len(self):
+            return self
+        weights = None if self.weights is None else self.weights[rows]
+        return type(self)(self.X[rows], self.y[rows], self.groups[rows], weights)
+
+    def drawn(self, n_rows: int, target: Target, seed: int) -> Self:
+        """About this many rows, in whole groups, with the classes in proportion."""
+        if n_rows >= len(self):
+            return self
+        held = splits.holdout(target.strata(self.y), self.groups, n_rows / len(self), seed)
+        return self.take(held[0][1]) if held else self
+
+    def against_random_rows(self, kind: Input, seed: int) -> Self:
+        """These rows as normal ones, and as many artificial novelties."""
+        if kind is not Input.VECTORS:
+            raise UserError(
+                f"With no novel rows to tune on, model=one_class needs vectors, not {kind}. "
+                "Name a target with two classes, or use tuning=none."
+            )
+        X, y = with_background(self.X, seed)
+        groups = np.concatenate([self.groups, -1 - np.arange(len(self))])
+        weights = None if self.weights is None else np.tile(self.weights, 2)
+        return replace(self, X=X, y=y, groups=groups, weights=weights)
+
+    def folds(self, target: Target, wanted: int, seed: int) -> list[splits.Split]:
+        """Novelties are only ever on the scored side."""
+        learnt = target.learnt(self.y)
+        folds = splits.folds(target.strata(self.y), self.groups, wanted, seed)
+        return [(train[learnt[train]], test) for train, test in folds]
+
+
+def enough_of(folds: list[splits.Split]) -> list[splits.Split]:
+    n_scored = sum(len(test) for _, test in folds)
+    return folds[: math.ceil(len(folds) * ENOUGH_SCORED_ROWS / n_scored - 0.1)]

@@ -1,0 +1,60 @@
+"""Each part's model, and the baselines fitted on its rows, answer for the rows held out from it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from svmlab.data.dataset import Data, Indices, Rows
+from svmlab.study.answer import Answer, Judge, classes_of
+from svmlab.study.baselines import Baseline
+from svmlab.study.plan import Plan
+from svmlab.study.responses import Responses, Truth
+from svmlab.study.target import Target
+from svmlab.study.training import Trained
+from svmlab.study.troubles import Heard, unheard
+
+
+def truths(data: Data, target: Target, groups: Indices, held: Sequence[Rows]) -> list[Truth]:
+    """Held-out training rows keep their groups. A test file's are independent, but for queries."""
+    found = []
+    for part, rows in enumerate(held):
+        if rows is not data.test:
+            own = groups[pd.Index(data.train.numbers).get_indexer(rows.numbers)]
+        else:
+            own = np.arange(len(rows)) if rows.queries is None else pd.factorize(rows.queries)[0]
+        weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+        parts = np.full(len(rows), part)
+        found.append(Truth(target.encode(rows), weights, own, parts, rows.numbers, rows.queries))
+    return found
+
+
+def examine(
+    plan: Plan,
+    target: Target,
+    tests: Sequence[tuple[Trained, Rows, Truth]],
+    baselines: Sequence[Baseline],
+    heard: Heard,
+) -> tuple[Responses, Answer | None]:
+    """The model's responses for every held-out row, and the answer from those that have weight."""
+    classes, own = classes_of(target), []
+    others: dict[Baseline, list[Responses]] = defaultdict(list)
+    for trained, rows, truth in tests:
+        X_train, X = trained.sample.X, trained.matrix(rows)
+        own.append(Responses.of(trained.estimator, X, truth, classes))
+        if baselines and getattr(plan.preprocess, "degree", 1) != 1:
+            # On lifted columns, a linear model would be no linear baseline.
+            plain = replace(plan.preprocess, degree=1)
+            unlifted = plain.fit(trained.rows.features, plan.engine.memory, plan.input)
+            X_train, X = (unlifted.transform(each.features) for each in (trained.rows, rows))
+        for baseline in baselines:
+            with unheard(heard):
+                fitted = baseline.fit(X_train, trained.sample.y, trained.sample.weights)
+                others[baseline].append(Responses.of(fitted, X, truth, classes))
+    said = Responses.joined(own)
+    if not (counted := said.weights > 0).any():
+        return said, None
+    rivals = {each: Responses.joined(parts).take(counted) for each, parts in others.items()}
+    return said, Judge(target, plan.tuning.metric, plan.seed).answer(said.take(counted), rivals)

@@ -1,0 +1,107 @@
+"""The answer in plain sentences, and warnings where it should not be trusted or is no use."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from svmlab.data.dataset import Task
+from svmlab.study.answer import SHARES, Answer, Rival
+from svmlab.study.intervals import Interval
+from svmlab.study.single_column import Giveaway
+
+TITLES = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R2",
+    "roc_auc": "AUC",
+    "ndcg": "NDCG@10",
+    "normal_accepted": "share of normal rows accepted",
+    "novel_rejected": "share of novel rows rejected",
+}
+PERCENTAGES = (*SHARES, "pairwise_accuracy")
+# Above this share for the commonest class, accuracy says little about the others.
+LOPSIDED = 0.75
+MOST_NAMED_COLUMNS = 3
+
+
+def title_of(metric: str) -> str:
+    return TITLES.get(metric, metric.replace("_", " "))
+
+
+def show_score(metric: str, value: float) -> str:
+    if metric in PERCENTAGES:
+        # Only a perfect score may read as one.
+        return f"{min(value, 0.999) if value < 1 else value:.1%}"
+    if metric not in ("rmse", "mae") and abs(value) < 10 and "error" not in metric:
+        return f"{value:z.3f}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def show_ends(metric: str, interval: Interval) -> str:
+    return f"{show_score(metric, interval.low)} to {show_score(metric, interval.high)}"
+
+
+def verdict(answer: Answer | None) -> list[str]:
+    if answer is None:
+        return ["No rows were held out, so there is no estimate of how good the model is."]
+    sentences = []
+    for metric, interval in answer.intervals.items():
+        ends = f" (95% interval {show_ends(metric, interval)})" if interval.is_known else ""
+        figure = f"{title_of(metric)} is {show_score(metric, interval.value)}"
+        sentences.append(f"On rows that the model never saw, {figure}{ends}.")
+    judged = (rival for rival in answer.rivals if _can_judge(answer, rival))
+    return sentences + [f"That is {comparison(r)} {_named(answer, r)}." for r in judged]
+
+
+def comparison(rival: Rival) -> str:
+    """How the model stands to a baseline, by the interval of their difference."""
+    assert rival.lead is not None
+    if rival.lead.low > 0:
+        return "better than"
+    if rival.lead.high < 0:
+        return "worse than"
+    return "not clearly better than" if rival.lead.value > 0 else "no better than"
+
+
+def doubts(answer: Answer | None, task: Task, columns: Sequence[Giveaway]) -> Iterator[str]:
+    for column in columns[:MOST_NAMED_COLUMNS]:
+        metric = "r2" if task is Task.REGRESSION else "accuracy"
+        yield (
+            f"Column '{column.column}' alone predicts the target "
+            f"({title_of(metric)} {show_score(metric, column.score)}). If it is not known before "
+            "the target is, it leaks the answer: leave it out with dataset.ignore."
+        )
+    for rival in answer.rivals if answer else ():
+        assert answer is not None
+        if not _can_judge(answer, rival):
+            continue
+        own = show_score(answer.metric, answer.scores[answer.metric])
+        figure = f"its {title_of(answer.metric)} of {own} is {comparison(rival)}"
+        figure = f"{figure} {_named(answer, rival)}"
+        if rival.key == "trivial" and comparison(rival) != "better than":
+            yield f"The model does no better than the baseline: {figure}.{_advice(answer, task)}"
+        elif rival.key != "trivial" and comparison(rival) == "worse than":
+            yield f"A simpler model does better: {figure}."
+
+
+def _can_judge(answer: Answer, rival: Rival) -> bool:
+    """Without novelties to reject, nothing beats accepting every row."""
+    return rival.lead is not None and answer.metric not in ("normal_accepted", "novel_rejected")
+
+
+def _named(answer: Answer, rival: Rival) -> str:
+    return f"{rival.title} ({show_score(answer.metric, rival.scores[answer.metric])})"
+
+
+def _advice(answer: Answer, task: Task) -> str:
+    if task is not Task.CLASSIFICATION or answer.metric != "accuracy":
+        return ""
+    counts = np.bincount(answer.responses.y)
+    if np.count_nonzero(counts) == 1:
+        return " Every held-out row has the same class, so this test says little."
+    if counts.max() <= LOPSIDED * counts.sum():
+        return ""
+    return (
+        " One class holds most rows. To find the rare ones, try "
+        "model=svc model.class_weight=balanced tuning.metric=balanced_accuracy."
+    )
