@@ -41,9 +41,10 @@ def group_terms(table: Floats, edges: Indices) -> list[Terms]:
     Output `model * pairs + pair` is that model's decision value for that pair of classes.
     """
     n_models, n_lines, n_rows = table.shape
-    if n_lines == 1:
+    if n_lines in (1, len(edges) - 1):  # one problem, or each class against the rest
         support = np.flatnonzero(table.any(axis=(0, 1)))
-        return [Terms(support, np.ascontiguousarray(table[:, 0, support].T), slice(None))]
+        lines = table[:, :, support].reshape(n_models * n_lines, len(support))
+        return [Terms(support, np.ascontiguousarray(lines.T), slice(None))]
     first, second = class_pairs(n_lines + 1)
     groups = []
     for code in range(n_lines + 1):

@@ -54,7 +54,7 @@ class Setting:
     @property
     def problem_key(self) -> Hashable:
         """Equal for settings that pose the same problems."""
-        names = ("nu", "epsilon", "class_weight")
+        names = ("nu", "epsilon", "class_weight", "loss", "multi_class")
         return type(self.svm), identity({name: getattr(self.svm, name, None) for name in names})
 
 
