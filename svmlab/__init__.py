@@ -11,6 +11,7 @@ _HOMES = {
     "SVR": "estimators.regressors",
     "NuSVR": "estimators.regressors",
     "OneClassSVM": "estimators.one_class",
+    "RankingSVM": "estimators.ranking",
     "SweepCV": "search.sweep",
     "Kernel": "core.kernel",
     "Solver": "core.solver",
@@ -18,6 +19,7 @@ _HOMES = {
     "Finding": "study.finding",
     "UserError": "core.errors",
     "register": "registry",
+    "load_model": "storage.saved_model",
     "run": "cli.api",
 }
 __all__ = list(_HOMES)

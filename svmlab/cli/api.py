@@ -20,4 +20,4 @@ def run(overrides: Sequence[str] = ()) -> RunResult:
     job = job_of(parsed)
     plan = job.plan
     name = f"{plan.dataset.title} {plan.engine.kernel.name} {plan.engine.solver.name}"
-    return run_job(job, name, job.output or new_folder(plan.dataset.title), {})
+    return run_job(job, name, job.output or new_folder(plan.dataset.title))

@@ -13,8 +13,6 @@ from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.run_folder import as_file_name, new_folder, require_free
 from svmlab.tracking.settings import TrackingError
 
-SWEEP_TAG = "svmlab.sweep"
-
 
 def single_run(words: list[str]) -> None:
     print_summary(run(words))
@@ -37,7 +35,7 @@ def multirun(words: list[str]) -> None:
         print(f"[{index + 1}/{len(jobs)}] {name}", flush=True)
         folder = parent / f"{index:0{len(str(len(jobs) - 1))}}_{as_file_name(name)}"
         try:
-            result = run_job(job, name, folder, {SWEEP_TAG: sweep.name})
+            result = run_job(job, name, folder, sweep.name)
         except TrackingError:
             raise  # The store never opened, and every other job would find the same.
         except UserError as error:

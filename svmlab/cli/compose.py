@@ -45,7 +45,7 @@ def compose_config(overrides: list[Override]) -> dict[str, Any]:
         raise UserError(f"Cannot compose the config: {reason}") from error
     for each in values:
         if each.literal:
-            _put(config, each)
+            put(config, each)
     return config
 
 
@@ -90,7 +90,7 @@ def _load_experiment(path: Path, chosen: dict[str, str], given: set[str]) -> dic
     return experiment
 
 
-def _put(config: dict[str, Any], override: Override) -> None:
+def put(config: dict[str, Any], override: Override) -> None:
     *sections, name = override.key.split(".")
     for section in sections:
         config = config.setdefault(section, {})

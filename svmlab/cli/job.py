@@ -17,6 +17,7 @@ from svmlab.core.resources import available_cores, default_memory
 from svmlab.data.preprocess import Preprocess
 from svmlab.data.text import user_path
 from svmlab.registry import describe, lookup
+from svmlab.storage.stored_run import StoredRun
 from svmlab.study.model import Engine
 from svmlab.study.plan import Evaluation, Plan
 from svmlab.tracking.settings import Tracking, redact
@@ -57,6 +58,7 @@ class Job:
     output: Path | None
     config: dict[str, Any]
     command: str
+    repeats: StoredRun | None = None
 
     def config_yaml(self) -> str:
         return yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)

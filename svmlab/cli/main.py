@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from svmlab.cli.options import GROUPS, yaml_options
 from svmlab.core.errors import UserError, unknown
@@ -12,6 +13,8 @@ from svmlab.tracking.settings import redact
 from svmlab.tracking.tracker import TRACKER
 
 FLAGS = ("-m", "--multirun", "-h", "--help", "--version")
+# Each is a module of this package, and a function in it that takes the other words.
+COMMANDS = {"predict": "predict", "ui": "ui"}
 YOUNG_OBJECTS_PER_COLLECTION = 100_000
 USER_ERROR, INTERRUPTED, OUTPUT_CLOSED = 2, 130, 141
 
@@ -74,10 +77,13 @@ def _dispatch(words: list[str]) -> int:
         from importlib.metadata import version
 
         print(f"svmlab {version('svmlab')}")
-    elif overrides[:1] == ["ui"]:
-        from svmlab.cli.ui import ui
-
-        ui(overrides[1:])
+    elif command := next((word for word in overrides if word in COMMANDS), None):
+        if flags:
+            raise UserError(f"{command} takes no {min(flags)}.")
+        overrides.remove(command)
+        if command == "predict" and not _names_folder(overrides):
+            TRACKER.launch()
+        getattr(import_module(f"svmlab.cli.{COMMANDS[command]}"), COMMANDS[command])(overrides)
     else:
         # First, so that MLflow loads on another core while the engine loads on this one.
         TRACKER.launch()
@@ -85,3 +91,7 @@ def _dispatch(words: list[str]) -> int:
 
         (multirun if flags else single_run)(overrides)
     return 0
+
+
+def _names_folder(words: list[str]) -> bool:
+    return any(os.path.isdir(word[4:]) for word in words if word.startswith("run="))  # noqa: PTH112

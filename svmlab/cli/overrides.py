@@ -18,7 +18,7 @@ KEY = re.compile(r"\+{0,2}([A-Za-z_]\w*(?:\.\w+)*)")
 SWEPT_TEXT_KEYS = {"dataset.path", "dataset.test_path", "dataset.target", "model.normal"}
 TEXT_KEYS = {
     *SWEPT_TEXT_KEYS,
-    *("output", "run", "predictions", "tracking.uri", "tracking.experiment"),
+    *("output", "run", "repeat", "predictions", "tracking.uri", "tracking.experiment"),
     *(f"dataset.{name}" for name in ("query", "sets", "weights")),
     *(f"dataset.{name}" for name in ("sheet", "delimiter", "decimal", "encoding")),
 }

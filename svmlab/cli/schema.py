@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
+from svmlab.cli.overrides import expand
 from svmlab.core.errors import UserError, unknown
 from svmlab.core.plugin import Plugin
 from svmlab.registry import lookup, registered
@@ -45,6 +46,17 @@ def build_plugin(contract: type[Plugin], section: Mapping[str, Any], key: str) -
         if owners := [n for n, other in registered(contract).items() if stray in keys_of(other)]:
             raise UserError(f"{key}={name} has no {key}.{stray}. Use {key}={' or '.join(owners)}.")
     return build(plugin, values, f"{key}.", f"{key}={name}")
+
+
+def sections_of(words: list[str], *names: str) -> list[dict[str, Any]]:
+    """For a command that composes no config: its own keys, then those of each named section."""
+    [overrides] = expand(words, multirun=False)
+    sections: dict[str, dict[str, Any]] = {name: {} for name in ("", *names)}
+    for each in overrides:
+        section, _, key = each.key.partition(".")
+        section, key = (section, key) if key and section in names else ("", each.key)
+        sections[section][key] = each.literal_value()
+    return list(sections.values())
 
 
 def keys_of(cls: Any) -> list[str]:

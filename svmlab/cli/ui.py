@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 
-from svmlab.cli.overrides import expand
-from svmlab.cli.schema import build
+from svmlab.cli.schema import build, sections_of
 from svmlab.tracking.settings import Tracking
 from svmlab.tracking.ui import serve
-
-TRACKING = "tracking."
 
 
 @dataclass(frozen=True)
@@ -16,9 +13,5 @@ class Server:
 
 
 def ui(words: list[str]) -> None:
-    [overrides] = expand(words, multirun=False)
-    values = {each.key: each.literal_value() for each in overrides}
-    tracking = {
-        k.removeprefix(TRACKING): values.pop(k) for k in list(values) if k.startswith(TRACKING)
-    }
-    serve(build(Tracking, tracking, TRACKING), build(Server, values, "", "ui").port)
+    own, tracking = sections_of(words, "tracking")
+    serve(build(Tracking, tracking, "tracking."), build(Server, own, "", "ui").port)

@@ -1,1 +1,4 @@
 """What a run leaves on disk."""
+
+MODEL = "model"
+"""The saved model's folder, in a run folder and among an MLflow run's files."""

@@ -7,7 +7,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from svmlab.study.result import TRIAL_METRICS, RunResult, trial_metrics
 
 DEFAULT_PARENT = Path("outputs")
 LONGEST_NAME = 60
-CONFIG = "config.yaml"
+RESULT, CONFIG, PREDICTIONS = "result.json", "config.yaml", "predictions.csv"
 # Raise it when a file or a key changes its meaning. New files and keys need no new version.
 FORMAT_VERSION = 1
 
@@ -49,18 +49,20 @@ def require_free(folder: Path) -> None:
         raise UserError(f"Cannot write {folder}: {nearest} is not a writable folder.")
 
 
-def write_run(folder: Path, result: RunResult, files: Mapping[str, bytes]) -> None:
-    """`files` are what the layers above made, by their paths in the folder."""
+def write_run(
+    folder: Path, result: RunResult, origin: Mapping[str, Any], files: Mapping[str, bytes]
+) -> None:
+    """`origin` joins result.json. `files` are made elsewhere, and named by their paths in here."""
     folder = folder.resolve()
     draft = folder.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         draft.mkdir(parents=True)
-        (draft / "result.json").write_text(_result_json(result), encoding="utf-8")
+        (draft / RESULT).write_text(_result_json(result, origin), "utf-8", "backslashreplace")
         for name, content in {**_figures(result), **files}.items():
             (draft / name).parent.mkdir(exist_ok=True)
             (draft / name).write_bytes(content)
         write_csv(_trial_table(result), draft / "trials.csv")
-        write_csv(result.predictions, draft / "predictions.csv")
+        write_csv(result.predictions, draft / PREDICTIONS)
         write_csv(result.support_vectors, draft / "support_vectors.csv")
         if result.finding is not None and result.finding.table is not None:
             write_csv(result.finding.table, draft / "analysis.csv")
@@ -77,16 +79,19 @@ def _figures(result: RunResult) -> dict[str, bytes]:
     return {f"figures/{as_file_name(name)}": content for name, content in figures.items()}
 
 
-def _result_json(result: RunResult) -> str:
+def _result_json(result: RunResult, origin: Mapping[str, Any]) -> str:
     content = {
         "format_version": FORMAT_VERSION,
         "run_id": result.run_id,
         "params": {name: _strict(value) for name, value in result.params.items()},
         "metrics": result.metrics,
         "stop_reason": result.stop_reason,
+        "verdict": result.verdict,
         "warnings": result.warnings,
         "notes": result.notes,
         "finding": result.finding.lines if result.finding else [],
+        **origin,
+        "written": datetime.now(UTC).isoformat(),
     }
     return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
 

@@ -2,6 +2,19 @@
 
 from dataclasses import dataclass, field
 
+# Every run has the first, and the points of its sweep do not.
+VERSION_TAG, SWEEP_TAG, DATA_TAG = "svmlab.version", "svmlab.sweep", "svmlab.data_sha256"
+
+
+@dataclass(frozen=True)
+class Logged:
+    """A run that a store holds. `ended` is in seconds since the epoch."""
+
+    run_id: str
+    name: str
+    ended: float
+    sweep: str | None
+
 
 @dataclass(frozen=True)
 class Record:

@@ -7,13 +7,20 @@ from typing import Any
 from svmlab.search.trial import Trial
 from svmlab.study.result import RunResult, finite_metrics, trial_metrics
 from svmlab.study.scores import as_metric, prefixed
-from svmlab.tracking.record import Record
+from svmlab.tracking.record import DATA_TAG, SWEEP_TAG, VERSION_TAG, Record
 
 
-def record_of(result: RunResult, name: str, config: Mapping[str, Any], child_runs: bool) -> Record:
-    tags = {"stop_reason": result.stop_reason, "warnings": "\n".join(result.warnings)}
+def record_of(result: RunResult, origin: Mapping[str, Any], config: Mapping[str, Any]) -> Record:
+    tags = {
+        "stop_reason": result.stop_reason,
+        "warnings": "\n".join(result.warnings),
+        VERSION_TAG: origin["versions"]["svmlab"],
+        SWEEP_TAG: origin["sweep"],
+        DATA_TAG: origin["data_sha256"],
+    }
+    child_runs = result.plan.tuning.child_runs
     return Record(
-        name,
+        origin["name"],
         _as_text({**config, **result.params}),
         result.metrics,
         {tag: text for tag, text in tags.items() if text},

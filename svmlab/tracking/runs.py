@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from svmlab.storage import MODEL
+from svmlab.tracking.pyfunc import description
 from svmlab.tracking.record import Record
 from svmlab.tracking.store import Store
 
@@ -40,8 +42,11 @@ class RunLog:
         return run.info.run_id
 
     def finish(self, folder: Path) -> None:
-        self.store.client.log_artifacts(self.run_ids[0], str(folder))
-        self.store.client.set_terminated(self.run_ids[0])
+        client, run_id = self.store.client, self.run_ids[0]
+        client.log_artifacts(run_id, str(folder))
+        if (folder / MODEL).is_dir():
+            client.log_text(run_id, description(run_id, MODEL), f"{MODEL}/MLmodel")
+        client.set_terminated(run_id)
         self.run_ids.clear()
 
     def discard_unfinished(self) -> None:

@@ -22,6 +22,7 @@ MLFLOW_DEFAULTS = {
     "MLFLOW_DISABLE_AGENT_HINT": "true",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
     "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",
 }
@@ -51,6 +52,11 @@ class Tracking:
         if not self.uri.startswith(SQLITE):
             return None
         return user_path(self.uri.removeprefix(SQLITE)).absolute()
+
+    @property
+    def exists(self) -> bool:
+        """False for a SQLite file that opening would have to create."""
+        return self.database is None or self.database.exists()
 
     @property
     def is_server(self) -> bool:

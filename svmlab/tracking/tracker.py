@@ -58,6 +58,11 @@ class Tracker:
                 yield self._request("start", tracking, record)
                 self._request("finish", tracking, folder)
 
+    def search(self, tracking: Tracking, method: str, *arguments: Any) -> Any:
+        """Call a method of RunSearch."""
+        with self._lock, self._stopping_on_error(at_once=True):
+            return self._request("search", tracking, method, *arguments)
+
     def stop(self, at_once: bool = True) -> None:
         """Unless it is stopped at once, the process first discards an unfinished run."""
         process, self._process = self._process, None

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from svmlab.tracking.runs import RunLog
+from svmlab.tracking.search import RunSearch
 from svmlab.tracking.settings import TrackingError
 from svmlab.tracking.store import open_store, preload
 
@@ -25,12 +26,14 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
                 os.chdir(directory)
                 if method == "open":
                     log = RunLog(open_store(tracking))
+                elif method == "search":
+                    reply = getattr(RunSearch(open_store(tracking)), arguments[0])(*arguments[1:])
                 else:
                     reply = getattr(log, method)(*arguments)
             except TrackingError as error:
                 reply = error
             except Exception as error:
-                reply = tracking.failure("log to", error)
+                reply = tracking.failure("read" if method == "search" else "log to", error)
             pickle.dump(reply, replies)
             replies.flush()
     if log is not None:

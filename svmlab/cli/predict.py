@@ -1,0 +1,71 @@
+"""The `predict` command."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from svmlab.cli.locate import LATEST, located
+from svmlab.cli.schema import build, sections_of
+from svmlab.core.errors import UserError
+from svmlab.data.batches import read_batches
+from svmlab.data.options import FileOptions
+from svmlab.data.text import require_file, user_path
+from svmlab.report.terminal import printable
+from svmlab.storage import MODEL
+from svmlab.storage.prediction_file import Tally, require_usable, write_predictions
+from svmlab.storage.saved_model import load_model
+from svmlab.tracking.settings import Tracking
+
+
+@dataclass(frozen=True)
+class Request:
+    run: str = LATEST
+    predictions: str = "predictions.csv"
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and self.threads < 1:
+            raise UserError(f"threads must be at least 1, not {self.threads}.")
+
+
+@dataclass(frozen=True)
+class NewData(FileOptions):
+    path: str | None = None
+    target: str | None = None
+
+
+def predict(words: list[str]) -> None:
+    own, dataset, tracking = sections_of(words, "dataset", "tracking")
+    request, data = (
+        build(Request, own, "", "predict"),
+        build(NewData, dataset, "dataset.", "predict"),
+    )
+    if not data.path:
+        raise UserError("predict needs the rows to predict: dataset.path=FILE.")
+    source, output = user_path(data.path), user_path(request.predictions)
+    require_file(source)
+    require_usable(output, source)
+    with located(request.run, build(Tracking, tracking, "tracking."), [MODEL]) as (folder, run):
+        try:
+            model = load_model(folder)
+        except UserError as error:
+            # The copy of a logged model is gone by the time that anyone reads its path.
+            raise UserError(str(error).replace(str(folder), run)) from error
+    learnt = model.schema.target
+    if data.target is not None and (learnt is None or data.target != learnt.name):
+        raise UserError("The model knows its target column. Leave out dataset.target.")
+    if hasattr(model.estimator, "n_jobs"):
+        model.estimator.n_jobs = request.threads
+    tally = write_predictions(model, read_batches(model.schema, source, data), output)
+    _print(f"{run}: {model.params.get('model')} on {model.params.get('dataset')}", tally, output)
+
+
+def _print(model: str, tally: Tally, output: Path) -> None:
+    rows = {"Model": model, "Predicted": f"{tally.n_rows:,} row(s), in {output}"}
+    if scores := tally.scores():
+        figures = "  ".join(f"{name}={value:.6g}" for name, value in scores.items())
+        rows["Score"] = f"{figures}  on the {tally.n_scored:,} row(s) that have a label"
+    for label, text in rows.items():
+        print(printable(f"{label:<10}{text}"), flush=True)
+    for sentence in tally.cautions.sentences():
+        print(printable(f"Warning: {sentence}"), file=sys.stderr)

@@ -1,0 +1,155 @@
+"""A saved model, with its reading and preprocessing: loading it, and using it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.metaestimators import available_if
+
+from svmlab.core.arrays import Floats
+from svmlab.core.errors import UserError
+from svmlab.core.kernel import Kernel
+from svmlab.core.plugin import Plugin
+from svmlab.data.batches import Batch, batch_of
+from svmlab.data.dataset import Task
+from svmlab.data.preprocessor import Preprocessor
+from svmlab.data.schema import Schema
+from svmlab.registry import lookup, names
+from svmlab.storage import MODEL
+from svmlab.storage.answers import Answers, Cautions, answer, answer_table
+from svmlab.storage.local_plugins import load_local_plugins
+from svmlab.storage.machines import restore_machine
+from svmlab.storage.model_files import (
+    DESCRIPTION,
+    UnreadableModel,
+    blaming,
+    read_state,
+)
+from svmlab.study.model import Model
+from svmlab.study.target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """Takes rows as the run's data had them: unscaled, with text and gaps, columns in any order.
+
+    Unseen categories and rows far outside the training range are answered, with a warning.
+    """
+
+    params: dict[str, Any]
+    schema: Schema = field(repr=False)
+    preprocessor: Preprocessor = field(repr=False)
+    target: Target = field(repr=False)
+    estimator: Any = field(repr=False)
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels, in the order of the columns of probabilities and of class scores."""
+        if self.target.task is not Task.CLASSIFICATION:
+            raise AttributeError(f"A model for {self.target.task} has no classes_.")
+        return self.target.decode(self.estimator.classes_)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """An answer for each row, in the user's own labels."""
+        return self.target.decode(self._answer(X)[1].predicted)
+
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))
+    def decision_function(self, X: Any) -> Floats:
+        """Positive for `classes_[1]`, or for a normal row. With more classes, a score for each."""
+        return self._answer(X)[1].scores
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Any) -> Floats:
+        """A column for each of `classes_`."""
+        return self._answer(X)[1].probabilities
+
+    def predict_table(self, X: Any) -> pd.DataFrame:
+        """The table that the `predict` command writes."""
+        return answer_table(self.target, *self._answer(X))
+
+    def answer_batch(self, batch: Batch, cautions: Cautions) -> Answers:
+        surprises = self.preprocessor.surprises(batch.rows.features)
+        cautions.add(batch, surprises)
+        X = self.preprocessor.transform(batch.rows.features)
+        return answer(self.estimator, X, surprises.far)
+
+    def _answer(self, X: Any) -> tuple[Batch, Answers]:
+        batch, cautions = batch_of(self.schema, X), Cautions()
+        answers = self.answer_batch(batch, cautions)
+        cautions.warn(stacklevel=4)
+        return batch, answers
+
+
+def load_model(folder: str | os.PathLike[str]) -> SavedModel:
+    """The model in a run folder, or in its model/ folder. Nothing in it is run as code."""
+    home = _model_folder(Path(folder).expanduser())
+    state = read_state(home)
+    with blaming(home, "its parts do not fit together"):
+        preprocessing = state["preprocessing"]
+        model = SavedModel(
+            dict(state["params"]),
+            Schema.from_state(state["schema"]),
+            Preprocessor.from_state(preprocessing["layout"], preprocessing["quantities"]),
+            Target.from_state(state["target"]),
+            _restore(home, state),
+        )
+        _check_parts(model)
+    return model
+
+
+def _model_folder(folder: Path) -> Path:
+    folder = folder.parent if folder.name == DESCRIPTION else folder
+    try:
+        if not folder.is_dir():
+            raise UnreadableModel(f"There is no folder {folder}. Name a run's, or its {MODEL}/.")
+        if (folder / MODEL).is_dir():
+            return folder / MODEL
+        if folder.name == MODEL or (folder / DESCRIPTION).exists():
+            return folder
+        inner = sorted(folder.glob(f"*/{MODEL}/{DESCRIPTION}"))
+    except OSError as error:
+        raise UnreadableModel(f"Cannot read {folder}: {error.strerror}.") from error
+    hint = f" Name one of its runs, such as {inner[-1].parents[1]}." if inner else ""
+    raise UnreadableModel(f"{folder} holds no saved model.{hint}")
+
+
+def _restore(folder: Path, state: Mapping[str, Any]) -> Any:
+    if "machine" in state:
+        _require_kernels(folder, state["machine"]["kernel"])
+        return restore_machine(state["machine"])
+    _require_plugin(folder, Model, state["plugin"]["name"])
+    plugin: Any = lookup(Model, state["plugin"]["name"])  # type: ignore[type-abstract]
+    return plugin().restore(state["plugin"]["state"])
+
+
+def _require_kernels(folder: Path, description: Any) -> None:
+    if isinstance(description, dict) and "name" in description:
+        _require_plugin(folder, Kernel, description["name"])
+        description = list(description.values())
+    for each in description if isinstance(description, list) else ():
+        _require_kernels(folder, each)
+
+
+def _require_plugin(folder: Path, contract: type[Plugin], name: str) -> None:
+    if name not in names(contract):
+        try:
+            load_local_plugins()
+        except UserError as error:
+            raise UnreadableModel(str(error)) from error
+    if name not in names(contract):
+        raise UnreadableModel(
+            f"The model in {folder} needs the {contract.kind} {name!r}. "
+            "Install its package, or put its file in ./plugins/."
+        )
+
+
+def _check_parts(model: SavedModel) -> None:
+    width = model.preprocessor.width
+    if getattr(model.estimator, "n_features_in_", width) != width:
+        raise ValueError("its preprocessing and its estimator differ in width")
+    if model.target.task is Task.CLASSIFICATION and len(set(model.classes_)) < 2:
+        raise ValueError("it has fewer than two classes")

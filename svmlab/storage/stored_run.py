@@ -1,0 +1,67 @@
+"""Reading a run folder back."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import AwareDatetime, TypeAdapter, ValidationError
+
+from svmlab.core.errors import UserError
+from svmlab.storage.run_folder import DEFAULT_PARENT, FORMAT_VERSION, RESULT
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """What result.json says. Keys that this release does not know are passed over."""
+
+    folder: Path
+    name: str
+    run_id: str | None
+    params: dict[str, Any]
+    metrics: dict[str, float]
+    written: AwareDatetime
+    data_sha256: str
+    command: str
+    sweep: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+
+
+_STORED_RUN = TypeAdapter(StoredRun)
+
+
+def read_run(folder: Path) -> StoredRun:
+    path = folder / RESULT
+    try:
+        content = json.loads(path.read_bytes())
+        if (found := content["format_version"]) <= FORMAT_VERSION:
+            return _STORED_RUN.validate_python(content | {"folder": folder})
+    except (FileNotFoundError, NotADirectoryError):
+        raise UserError(f"{folder} is not a run folder: it has no {RESULT}.") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UserError(f"{path} is damaged at {problem['loc'][0]!r}: {problem['msg']}.") from None
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise UserError(f"{path} is damaged: it is not the JSON that svmlab writes.") from None
+    raise UserError(
+        f"{path} has format version {found}, which is newer than this svmlab reads "
+        f"({FORMAT_VERSION}). Upgrade svmlab."
+    )
+
+
+def run_folders(parent: Path) -> list[Path]:
+    """The runs directly in this folder. One whose name starts with a dot is not yet whole."""
+    return sorted(path.parent for path in parent.glob(f"[!.]*/{RESULT}"))
+
+
+def newest_run() -> StoredRun | None:
+    """The last run to finish under outputs/, alone or as a job of a multirun."""
+    runs = []
+    for parent in (DEFAULT_PARENT, *DEFAULT_PARENT.glob("*/")):
+        for folder in run_folders(parent):
+            with suppress(UserError):
+                runs.append(read_run(folder))
+    return max(runs, key=lambda run: run.written, default=None)
