@@ -12,18 +12,16 @@ from svmlab.study.scores import class_aucs
 from svmlab.study.target import Target
 
 
-def confusion(said: Responses, target: Target) -> pd.DataFrame | None:
+def confusion(said: Responses, target: Target) -> pd.DataFrame:
     """Held-out rows, counted by their label (down) and their prediction (across)."""
-    if (classes := classes_of(target)) is None:
-        return None
+    classes = _classes(target)
     labels = target.decode(classes)
     return pd.DataFrame(_cross(said, classes, np.ones(len(said.y), int)), labels, labels)
 
 
-def per_class(said: Responses, target: Target) -> pd.DataFrame | None:
+def per_class(said: Responses, target: Target) -> pd.DataFrame:
     """A figure is NaN where it has no rows to rest on."""
-    if (classes := classes_of(target)) is None:
-        return None
+    classes = _classes(target)
     table = _cross(said, classes, said.weights)
     right, actual, predicted = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
     with np.errstate(invalid="ignore"):
@@ -54,8 +52,7 @@ def hardest(said: Responses, target: Target, most: int) -> tuple[Indices, Floats
         residuals = said.y - said.predicted
         worst = np.argsort(-np.abs(residuals), kind="stable")[:most]
         return worst, residuals[worst]
-    classes = classes_of(target)
-    assert classes is not None
+    classes = _classes(target)
     if said.class_scores is None:
         worst = np.flatnonzero(said.y != said.predicted)[:most]
         return worst, np.full(len(worst), np.nan)
@@ -65,6 +62,12 @@ def hardest(said: Responses, target: Target, most: int) -> tuple[Indices, Floats
     leads /= 2 if len(classes) == 2 and said.decisions is not None else 1
     worst = np.lexsort((leads, said.y == said.predicted))[:most]
     return worst, leads[worst]
+
+
+def _classes(target: Target) -> np.ndarray:
+    classes = classes_of(target)
+    assert classes is not None, "only a task with classes has these figures"
+    return classes
 
 
 def _cross(said: Responses, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
