@@ -6,6 +6,7 @@ defaults:
   - override /model: svc
   - override /tuning: none
   - override /evaluation: none
+  - override /analysis: by_hand
 kernel: {degree: 2}
 model: {C: .inf}
 preprocess: {scale: none}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from svmlab.analysis.plane import Plane, coordinates
+from svmlab.analysis.plane import Plane, places, signed_values, width
 from svmlab.analysis.style import BLUE, GREY, INK, colour, panels, rendered, shared_legend, short
 from svmlab.core.arrays import Flags, Floats, spread_over
 from svmlab.core.certificate import RowKind
@@ -27,7 +27,7 @@ DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": "--"}
 
 
 def can_draw(rows: Rows, target: Target) -> bool:
-    return target.task in DRAWN_TASKS and coordinates(rows) is not None
+    return target.task in DRAWN_TASKS and width(rows) > 0
 
 
 def boundary_png(trained: Trained, target: Target) -> bytes | None:
@@ -49,18 +49,19 @@ def _figure(trained: Trained, target: Target) -> Figure:
 def draw_model(axes: Axes, trained: Trained, target: Target, plane: Plane | None = None) -> None:
     """With one feature, the vertical axis is f(x), or the target. The marks carry legend labels."""
     plane = plane or Plane.around(trained.rows)
-    points = coordinates(trained.rows)
-    assert points is not None
+    points = places(trained.rows)
     if target.task is Task.REGRESSION:
         heights = _draw_regression(axes, plane, trained, target.encode(trained.rows))
-    elif (values := _decisions(trained, plane.matrix(trained))) is None:
+    elif len(getattr(trained.estimator, "classes_", ())) > 2:
         heights = _draw_regions(axes, plane, trained, target)
     else:
-        _draw_decisions(axes, plane, plane.shaped(values), target, _has_margins(trained, target))
-        heights = _decisions(trained, trained.matrix(trained.rows))
-    places = points if points.shape[1] == 2 else np.column_stack([points, heights])
-    draw_rows(axes, places, trained.rows, target)
-    _ring_support(axes, places, trained, target)
+        _draw_decisions(
+            axes, plane, plane.decisions(trained), target, _has_margins(trained, target)
+        )
+        heights = signed_values(trained, trained.matrix(trained.rows))
+    spots = points if points.shape[1] == 2 else np.column_stack([points, heights])
+    draw_rows(axes, spots, trained.rows, target)
+    _ring_support(axes, spots, trained, target)
     frame(axes, plane)
 
 
@@ -69,34 +70,22 @@ def frame(axes: Axes, plane: Plane) -> None:
         axes.set(**{f"{name}lim": (ticks[0], ticks[-1]), f"{name}label": short(label)})
 
 
-def draw_rows(axes: Axes, places: Floats, rows: Rows, target: Target) -> None:
+def draw_rows(axes: Axes, spots: Floats, rows: Rows, target: Target) -> None:
     """Mark each row at its place, in its class's colour."""
     shown = _shown(len(rows))
-    places, y = places[shown], target.encode(rows)[shown]
+    spots, y = spots[shown], target.encode(rows)[shown]
     marks: dict[str, Any] = {"s": _size(len(rows)), "linewidths": 0.3, "zorder": 3}
     if target.task is Task.CLASSIFICATION:
         assert target.classes is not None
         for code in np.unique(y):
             is_named = len(target.classes) <= MOST_NAMED_CLASSES
             label = f"class {short(target.classes[code])}" if is_named else None
-            axes.scatter(*places[y == code].T, c=colour(code), ec="white", label=label, **marks)
+            axes.scatter(*spots[y == code].T, c=colour(code), ec="white", label=label, **marks)
     elif target.task is Task.REGRESSION and rows.features.shape[1] == 2:
         field = axes.images[0]
-        axes.scatter(*places.T, c=y, cmap=field.cmap, norm=field.norm, ec=INK, **marks)
+        axes.scatter(*spots.T, c=y, cmap=field.cmap, norm=field.norm, ec=INK, **marks)
     else:
-        axes.scatter(*places.T, c=BLUE, ec="white", label="training row", **marks)
-
-
-def _decisions(trained: Trained, X: Any) -> Floats | None:
-    """One value a row, whose sign decides; None with many classes."""
-    estimator = trained.estimator
-    if len(getattr(estimator, "classes_", ())) > 2:
-        return None
-    if hasattr(estimator, "decision_function"):
-        return np.ravel(estimator.decision_function(X))
-    if hasattr(estimator, "predict_proba"):
-        return 2 * estimator.predict_proba(X)[:, 1] - 1
-    return np.where(estimator.predict(X) > 0, 1.0, -1.0)
+        axes.scatter(*spots.T, c=BLUE, ec="white", label="training row", **marks)
 
 
 def _has_margins(trained: Trained, target: Target) -> bool:
@@ -130,7 +119,7 @@ def draw_levels(axes: Axes, plane: Plane, f: Floats, levels: list[float], **line
         axes.plot([], [], **line)
         widths, styles = line.get("linewidth"), line.get("linestyle", "-")
         axes.contour(
-            *plane.ticks, f, crossed, colors=line["color"], linewidths=widths, linestyles=styles
+            *plane.ticks, f, crossed, colors=[line["color"]], linewidths=widths, linestyles=styles
         )
 
 
@@ -161,9 +150,9 @@ def _draw_regression(axes: Axes, plane: Plane, trained: Trained, y: Floats) -> F
         return y
     axes.plot(plane.ticks[0], f, label="prediction", zorder=4, **LINE)
     axes.set_ylabel("target")
-    if width := _tube(trained, y):
+    if reach := _tube(trained, y):
         band: dict[str, Any] = {"color": BLUE, "alpha": TINT, "linewidth": 0}
-        axes.fill_between(plane.ticks[0], f - width, f + width, label="tube", **band)
+        axes.fill_between(plane.ticks[0], f - reach, f + reach, label="tube", **band)
     return y
 
 
@@ -184,14 +173,14 @@ def _tint_strips(axes: Axes, plane: Plane, masks: list[Flags], colours: list[str
         axes.fill_between(plane.ticks[0], 0, 1, where, color=each, alpha=TINT, **full_height)
 
 
-def _ring_support(axes: Axes, places: Floats, trained: Trained, target: Target) -> None:
+def _ring_support(axes: Axes, spots: Floats, trained: Trained, target: Target) -> None:
     certificate = getattr(trained.estimator, "certificate_", None)
     if certificate is None:
         return
-    free, bounded, shown = np.zeros((3, len(places)), bool)
+    free, bounded, shown = np.zeros((3, len(spots)), bool)
     for proof in certificate.parts:
         free[proof.rows[proof.free]] = bounded[proof.rows[proof.bounded]] = True
-    shown[_shown(len(places))] = True
+    shown[_shown(len(spots))] = True
     is_class = target.task is Task.CLASSIFICATION
     wrong = bounded & (certificate.kinds == RowKind.MISCLASSIFIED) & is_class
     optimised = certificate.dual_objective is not None
@@ -203,8 +192,8 @@ def _ring_support(axes: Axes, places: Floats, trained: Trained, target: Target) 
     ):
         if mask.any():
             ring: dict[str, Any] = {"fc": "none", "ec": INK, "linewidths": 0.7, "zorder": 4}
-            size = _size(len(places)) * (3.4 if marker == "o" else 2.5)
-            axes.scatter(*places[mask & shown].T, size, marker=marker, label=label, **ring)
+            size = _size(len(spots)) * (3.4 if marker == "o" else 2.5)
+            axes.scatter(*spots[mask & shown].T, size, marker=marker, label=label, **ring)
 
 
 def _shown(n_rows: int) -> Any:

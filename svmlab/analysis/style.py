@@ -88,8 +88,9 @@ def shared_legend(figure: Figure, among: Sequence[Axes]) -> None:
     for axes in among:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    longest = max(map(len, entries), default=0)
-    columns = max(1, int(figure.get_figwidth() / (0.5 + 0.058 * longest)))
+    inches = [0.5 + 0.065 * len(label) for label in entries]
+    room = figure.get_figwidth()
+    columns = len(inches) if sum(inches) < room else max(1, int(room / max(inches)))
     figure.legend(
         entries.values(), entries, loc="outside lower center", ncols=columns, columnspacing=1.2
     )

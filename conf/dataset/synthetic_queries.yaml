@@ -1,0 +1,1 @@
+name: synthetic_queries
