@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 
 from svmlab.core.arrays import Floats, Rows
 from svmlab.core.axis import Axis
@@ -14,6 +13,8 @@ from svmlab.core.errors import unknown
 from svmlab.core.input_kinds import Input
 from svmlab.core.plugin import Plugin
 from svmlab.core.points import Listed, Points
+from svmlab.core.rows import as_rows
+from svmlab.core.settings import GAMMA_RULES
 from svmlab.core.vectors import Vectors
 
 
@@ -47,6 +48,16 @@ class Kernel(Plugin, ABC):
     def resolved(self, X: Rows, weights: Floats) -> Self:
         """This kernel with numbers for any settings that depend on the training rows."""
         return self
+
+    @property
+    def awaits_rows(self) -> bool:
+        """Whether `resolved` may still change a setting.
+
+        If the kernel is also its own `family`, a sweep then prepares each fold's rows apart.
+        """
+        return any(
+            isinstance(value, str) and value in GAMMA_RULES for value in self.settings().values()
+        )
 
     def settings(self) -> dict[str, Any]:
         """The settings to record."""
@@ -82,10 +93,28 @@ class Kernel(Plugin, ABC):
 
     def write(self, base: Floats, out: Floats) -> None:
         """Put the values for this block of the base matrix in `out`, leaving `base` as it is."""
-        out[...] = base
+        if out is not base:
+            out[...] = base
 
 
-class VectorKernel(Kernel):
+class PreparedKernel(Kernel):
+    """Prepares its rows once, as its own kind of Points. By default their base matrix is K."""
+
+    @abstractmethod
+    def points(self, X: Rows, balanced: bool) -> Points: ...
+
+    def from_base(self, base: Floats) -> Floats:
+        return base
+
+    def block(self, A: Rows, B: Rows) -> Floats:
+        same, B = A is B, as_rows(self.input, B)
+        kernel = self.resolved(B, np.ones(B.shape[0]))
+        right = kernel.points(B, balanced=False)
+        left = right if same else right.place(as_rows(self.input, A))
+        return kernel.from_base(left.base(right, slice(None)))
+
+
+class VectorKernel(PreparedKernel):
     """A cheap function of a base matrix, which a sweep computes once for all its settings."""
 
     @abstractmethod
@@ -95,15 +124,6 @@ class VectorKernel(Kernel):
     def write(self, base: Floats, out: Floats) -> None:
         with np.errstate(over="ignore", invalid="ignore"):
             out[...] = self.from_base(base)
-
-    def block(self, A: Rows, B: Rows) -> Floats:
-        A, B = (
-            sparse.coo_array(X, dtype=float).tocsr() if sparse.issparse(X) else np.asarray(X, float)
-            for X in (A, B)
-        )
-        right = self.points(B, balanced=False)
-        base = right.place(A).base(right, slice(None))
-        return self.resolved(B, np.ones(len(right))).from_base(base)
 
 
 class DistanceKernel(VectorKernel):

@@ -33,7 +33,7 @@ from svmlab.core.task import Task
 from svmlab.core.workers import threads
 from svmlab.estimators.advice import advice
 from svmlab.estimators.inputs import Targets, checked_rows, checked_weights, refuse_no_weight
-from svmlab.estimators.kernels import GivenMatrix, kernel_from
+from svmlab.estimators.kernels import GivenMatrix, input_of, kernel_from
 from svmlab.registry import lookup
 
 C_RANGE = [Interval(Real, 0.0, None, closed="right")]
@@ -208,7 +208,7 @@ class BaseSVM(BaseEstimator, ABC):
         if precomputed and sparse.issparse(X):
             raise TypeError("Sparse precomputed kernels are not supported.")
         if not callable(self.kernel):
-            X = checked_rows(self, X, reset=True)
+            X = checked_rows(self, X, reset=True, kind=input_of(self.kernel))
         if precomputed and X.shape[0] != X.shape[1]:
             raise UserError(f"A precomputed kernel must be a square matrix, not {X.shape}.")
         targets = self._read_targets(y, checked_weights(sample_weight, X))
@@ -256,7 +256,7 @@ class BaseSVM(BaseEstimator, ABC):
         elif self._kernel_rows is not None:
             X = self.kernel_.block(X, self._kernel_rows)
         else:
-            X = checked_rows(self, X, reset=False)
+            X = checked_rows(self, X, reset=False, kind=self.kernel_.input)
             if sparse.issparse(X) and not self._sparse:
                 name = type(self).__name__
                 raise UserError(f"cannot use sparse input in {name!r} trained on dense data")

@@ -10,6 +10,8 @@ from sklearn.utils.validation import _check_sample_weight, _num_samples, validat
 
 from svmlab.core.arrays import Floats, Indices, Rows
 from svmlab.core.errors import UserError
+from svmlab.core.input_kinds import Input
+from svmlab.core.rows import OBJECT_INPUTS, as_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,12 @@ class Targets:
         return type(self)(codes, self.weights[rows], self.classes[present])
 
 
-def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Rows:
-    """X as float64: a C-ordered array, or a CSR matrix with no repeated entries."""
+def checked_rows(estimator: Any, X: Any, *, reset: bool, kind: Input = Input.VECTORS) -> Rows:
+    """X as objects, or as float64: a C-ordered array, or a CSR matrix with no repeated entries."""
+    if kind in OBJECT_INPUTS:
+        for name in ("n_features_in_", "feature_names_in_") if reset else ():
+            vars(estimator).pop(name, None)
+        return as_rows(kind, X)
     named = hasattr(estimator, "feature_names_in_")
     if _is_clean_array(X) and not named and (reset or X.shape[1] == estimator.n_features_in_):
         # scikit-learn's checks would pass, and cost more than a small fit.

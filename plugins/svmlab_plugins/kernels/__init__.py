@@ -1,1 +1,12 @@
-"""The built-in kernels."""
+"""The built-in kernels. Each class loads at first use: `from svmlab_plugins.kernels import Tree`."""
+
+from typing import Any
+
+from svmlab.core.kernel import Kernel
+from svmlab.registry import lookup, names
+
+
+def __getattr__(name: str) -> Any:
+    if name[:1].isupper() and name.lower() in names(Kernel):
+        return lookup(Kernel, name.lower())  # type: ignore[type-abstract]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -28,9 +28,11 @@ class Polynomial(DotKernel):
         check_number("kernel.coef0", self.coef0)
 
     @property
-    def positive_semidefinite(self) -> bool:
-        # With degree 1, coef0 is a constant, and the bias absorbs it.
-        return bool(self.coef0 >= 0 or self.degree <= 1)
+    def positive_semidefinite(self) -> bool | None:
+        if self.coef0 >= 0 or self.degree == 0:
+            return True
+        # With degree 1 the bias absorbs coef0, though not inside a product of kernels.
+        return None if self.degree == 1 else False
 
     def axes(self, X: Rows) -> tuple[Axis, ...]:
         return (Axis("degree", (1, 2, 3), limits=(1, 10), whole=True),)
