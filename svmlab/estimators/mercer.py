@@ -10,14 +10,12 @@ from svmlab.core.arrays import spread_over
 from svmlab.core.blocks import kernel_matrix, refuse_overflow
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
-from svmlab.core.mercer import ROUNDING, MercerReport
+from svmlab.core.mercer import GIVEN_ROUNDING, ROUNDING, MercerReport
 from svmlab.core.rows import OBJECT_INPUTS, as_rows
 from svmlab.core.settings import check_number
 from svmlab.estimators.kernels import GivenMatrix, kernel_from
 
 MOST_ROWS = 2000
-# A matrix that was computed elsewhere may have passed through float32, or a file of six digits.
-GIVEN_ROUNDING = 1e-6
 
 
 def mercer_check(kernel: Any, X: Any, most_rows: int = MOST_ROWS) -> MercerReport:
