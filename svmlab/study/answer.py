@@ -20,7 +20,7 @@ from svmlab.study.scores import (
     mean_auc,
     metric_name,
     prefixed,
-    score_predictions,
+    scores_of,
 )
 from svmlab.study.target import NORMAL, NOVEL, Target
 
@@ -80,10 +80,13 @@ class Judge:
     def answer(self, own: Responses, others: Mapping[Baseline, Responses]) -> Answer:
         standing = self._standing(own, complain=True)
         metric = list(standing.intervals)[-1]
+        is_chosen = self.scorer is not None and metric == metric_name(self.scorer)
+        usual = {metric_name(name): name for name in SCORERS[self.target.task]}
+        scorer = str(self.scorer) if is_chosen else usual.get(metric, metric)
         rivals = []
         for baseline, theirs in others.items():
             other = self._standing(theirs, complain=False)
-            lead = self._lead(metric, own, theirs) if metric in other.intervals else None
+            lead = self._lead(scorer, own, theirs) if metric in other.intervals else None
             rivals.append(Rival(other.scores, other.intervals, baseline.key, baseline.title, lead))
         return Answer(standing.scores, standing.intervals, metric, rivals, own)
 
@@ -92,59 +95,62 @@ class Judge:
         return classes_of(self.target)
 
     def _standing(self, said: Responses, complain: bool) -> Standing:
-        task = self.target.task
-        scores = score_predictions(task, said.y, said.predicted, said.weights)
+        scores = scores_of(self.target.task, said)
         if self._classes is not None:
             scores |= mean_auc(said, self._classes)
-        main = metric_name(SCORERS[task][0])
-        main = main if main in scores else next(iter(scores))
+        # Held-out rows of one kind lack the task's usual figure.
+        usual = SCORERS[self.target.task][0]
+        main = usual if metric_name(usual) in scores else next(iter(scores))
         intervals = {main: self._interval(main, said)}
-        if self.scorer and (chosen := metric_name(self.scorer)) != main:
+        if self.scorer not in (None, usual, main):
+            assert self.scorer is not None
             try:
-                intervals[chosen] = self._interval(chosen, said)
-                scores.setdefault(chosen, intervals[chosen].value)
+                intervals[self.scorer] = self._interval(self.scorer, said)
             except SCORER_FAILURES as error:
                 if complain:
                     message = f"The held-out rows have no {self.scorer} score: {error}"
                     warnings.warn(message, stacklevel=1)
-        return Standing(scores, intervals)
+        named = {metric_name(scorer): interval for scorer, interval in intervals.items()}
+        return Standing(scores | {name: each.value for name, each in named.items()}, named)
 
-    def _interval(self, metric: str, said: Responses) -> Interval:
-        if (tally := _tally(metric, said)) is not None:
-            return tally.share() if metric in SHARES else tally.root()
-        assert self.scorer is not None
-        interval = jackknife(partial(self._chosen, said), said.groups, self.seed)
+    def _interval(self, scorer: str, said: Responses) -> Interval:
+        if (tally := _tally(scorer, said)) is not None:
+            return tally.share() if scorer in SHARES else tally.root()
+        interval = jackknife(partial(self._score, scorer, said), said.groups, self.seed)
         # A negated loss is at most 0, and nearly every other score at most 1.
-        best = 0.0 if is_loss(self.scorer) else np.inf if metric in UNBOUNDED else 1.0
+        best = 0.0 if is_loss(scorer) else np.inf if scorer in UNBOUNDED else 1.0
         interval = replace(interval, high=min(interval.high, best))
-        return -interval if is_loss(self.scorer) else interval
+        return -interval if is_loss(scorer) else interval
 
-    def _lead(self, metric: str, own: Responses, theirs: Responses) -> Interval:
-        ours, other = _tally(metric, own), _tally(metric, theirs)
+    def _lead(self, scorer: str, own: Responses, theirs: Responses) -> Interval:
+        ours, other = _tally(scorer, own), _tally(scorer, theirs)
         if ours is not None and other is not None:
-            return other.lead_over(ours) if metric == "rmse" else ours.lead_over(other)
+            return other.lead_over(ours) if is_loss(scorer) else ours.lead_over(other)
 
         def lead(rows: Flags) -> float:
-            return self._chosen(own, rows) - self._chosen(theirs, rows)
+            return self._score(scorer, own, rows) - self._score(scorer, theirs, rows)
 
         return jackknife(lead, own.groups, self.seed)
 
-    def _chosen(self, said: Responses, rows: Flags) -> float:
-        assert self.scorer is not None
-        if self.scorer == "roc_auc" and self._classes is not None:
-            if auc := mean_auc(said.take(rows), self._classes):
-                return auc["roc_auc"]
-        return apply_scorer(self.scorer, said.take(rows), self._classes)
+    def _score(self, scorer: str, said: Responses, rows: Flags) -> float:
+        """The run's own figure of that name, so that it lies within its interval; or any other."""
+        said = said.take(rows)
+        if self.target.task is Task.RANKING:
+            return scores_of(Task.RANKING, said).get(scorer, np.nan)
+        if scorer == "roc_auc" and self._classes is not None:
+            if auc := mean_auc(said, self._classes):
+                return auc[scorer]
+        return apply_scorer(scorer, said, self._classes)
 
 
-def _tally(metric: str, said: Responses) -> Tally | None:
-    """For a metric that rests on a mean over rows."""
-    if metric == "rmse":
+def _tally(scorer: str, said: Responses) -> Tally | None:
+    """For a score that rests on a mean over rows."""
+    if metric_name(scorer) == "rmse":
         return Tally((said.y - said.predicted) ** 2, said.weights, said.groups)
-    if metric not in SHARES:
+    if scorer not in SHARES:
         return None
     weights = said.weights
-    if metric == "balanced_accuracy":
+    if scorer == "balanced_accuracy":
         codes = np.unique(said.y, return_inverse=True)[1]
         weights = weights / np.bincount(codes, weights)[codes]
     return Tally((said.y == said.predicted).astype(float), weights, said.groups)

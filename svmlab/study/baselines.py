@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -16,9 +16,11 @@ from svmlab.core.arrays import Floats
 from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Task
 from svmlab.estimators.classifiers import SVC
+from svmlab.estimators.rank_scores import ndcg
 from svmlab.study.model import Targets
 from svmlab.study.plan import Plan
 from svmlab.study.scorers import needs_probabilities
+from svmlab.study.single_column import likeliest
 
 # Takes preprocessed rows, their targets and their weights, and gives a fitted estimator.
 Fit: TypeAlias = Callable[[Any, Targets, Floats | None], Any]
@@ -45,6 +47,11 @@ def baselines_for(plan: Plan, task: Task) -> list[Baseline]:
     if task is Task.CLASSIFICATION:
         found = [Baseline("trivial", "always giving the commonest class", _commonest)]
         title, fit = "a linear SVM", partial(_linear_svm, plan)
+    elif task is Task.RANKING:
+        found = [Baseline("trivial", "a random order", partial(_on_grades, _mean))]
+        if plan.input is Input.VECTORS:
+            found.append(Baseline("feature", "the best single feature", _BestFeature.of))
+        title, fit = "linear regression", partial(_on_grades, _ridge)
     else:
         found = [Baseline("trivial", "always giving the mean", _mean)]
         title, fit = "linear regression", partial(_ridge)
@@ -82,6 +89,27 @@ def _ridge(X: Any, y: Targets, weights: Floats | None) -> Any:
     # Columns left unscaled may differ by many orders, and the penalty must not erase the small.
     alpha = RIDGE * min(1.0, _typical_square(X, weights))
     return Ridge(alpha).fit(X, y, weights)
+
+
+def _on_grades(fit: Fit, X: Any, y: Targets, weights: Floats | None) -> Any:
+    return fit(X, y[:, 0], weights)
+
+
+@dataclass(frozen=True)
+class _BestFeature:
+    """Ranks by the column, upward or downward, that has the best NDCG on the training rows."""
+
+    column: int
+    sign: int
+
+    @classmethod
+    def of(cls, X: Any, y: Targets, weights: Floats | None) -> Self:
+        rankers = [cls(column, sign) for column in likeliest(X, y[:, :1]) for sign in (1, -1)]
+        return max(rankers, key=lambda ranker: ndcg(y, ranker.predict(X)), default=cls(0, 1))
+
+    def predict(self, X: Any) -> Floats:
+        values = X[:, [self.column]]
+        return self.sign * np.ravel(values.toarray() if sparse.issparse(X) else values)
 
 
 def _typical_square(X: Any, weights: Floats | None) -> float:

@@ -47,11 +47,17 @@ def commonest_mistakes(matrix: pd.DataFrame, most: int) -> list[tuple[str, str, 
 
 
 def hardest(said: Responses, target: Target, most: int) -> tuple[Indices, Floats]:
-    """Positions of the worst rows, and their residuals or, with classes, their own class's lead."""
+    """Positions of the worst rows, and for each its residual, places lost, or own class's lead."""
     if target.task is Task.REGRESSION:
         residuals = said.y - said.predicted
         worst = np.argsort(-np.abs(residuals), kind="stable")[:most]
         return worst, residuals[worst]
+    if target.task is Task.RANKING:
+        by_query = pd.DataFrame({"due": said.y, "got": said.predicted}).groupby(said.queries)
+        places = by_query.rank(method="max", ascending=False)
+        lost = (places["got"] - places["due"]).to_numpy()
+        worst = np.argsort(-lost, kind="stable")[: min(most, np.count_nonzero(lost > 0))]
+        return worst, lost[worst]
     classes = _classes(target)
     if said.class_scores is None:
         worst = np.flatnonzero(said.y != said.predicted)[:most]

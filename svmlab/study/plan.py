@@ -10,6 +10,7 @@ from svmlab.core.errors import UserError, unknown
 from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Dataset, Task
 from svmlab.data.preprocess import Preprocess
+from svmlab.estimators.rank_scores import RANK_SCORERS
 from svmlab.search.strategy import TuningStrategy
 from svmlab.study.model import Engine, Model
 
@@ -45,7 +46,8 @@ class Plan:
 
     def __post_init__(self) -> None:
         self.dataset.check()
-        self.engine.solver.check(self.engine.kernel)
+        if self.model.uses_kernel:
+            self.engine.solver.check(self.engine.kernel)
         self.model.check(self.engine.solver)
         self.check_metric(self.model.task)
         for name, values in self.tuning.swept().items():
@@ -54,16 +56,17 @@ class Plan:
     @property
     def input(self) -> Input:
         """What the model's rows are."""
-        return (
-            self.engine.kernel.input if getattr(self.model, "uses_kernel", True) else Input.VECTORS
-        )
+        return self.engine.kernel.input if self.model.uses_kernel else Input.VECTORS
 
     def check_metric(self, task: Task | None) -> None:
-        if self.tuning.metric is not None and self.tuning.metric not in get_scorer_names():
-            raise unknown("tuning.metric", self.tuning.metric, get_scorer_names())
+        """Ranking has scorers of its own. With no task as yet, it may be either."""
+        general = [] if task is Task.RANKING else get_scorer_names()
+        known = [*general, *(RANK_SCORERS if task in (None, Task.RANKING) else ())]
+        if self.tuning.metric is not None and self.tuning.metric not in known:
+            raise unknown("tuning.metric", self.tuning.metric, known)
 
     def uses(self, setting: str) -> bool:
-        return setting != "C" or self.engine.solver.uses_C
+        return setting != "C" or self.engine.solver.uses_C or not self.model.uses_kernel
 
     def split_point(self, point: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The model's part of a point, and the kernel's."""
@@ -73,7 +76,8 @@ class Plan:
     def _check_sweep(self, name: str, values: list[float]) -> None:
         kernel, solver = self.engine.kernel, self.engine.solver
         sweep = f"tuning={self.tuning.name} varies {name}"
-        settings = [*_settings(self.model), *_settings(kernel)]
+        of_kernel = dict.fromkeys([*_settings(kernel), *kernel.settings()])
+        settings = [*_settings(self.model), *(of_kernel if self.model.uses_kernel else ())]
         if name not in settings:
             raise UserError(
                 f"{sweep}, which neither model={self.model.name} nor kernel={kernel.name} has. "
@@ -89,7 +93,7 @@ class Plan:
         for value in values:
             change: dict[str, Any] = {name: value}
             try:
-                replace(owner, **change)
+                kernel.replace(**change) if owner is kernel else replace(owner, **change)
             except UserError as error:
                 raise UserError(f"{sweep}, and cannot try {value:g}: {error}") from error
 

@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from svmlab.core.arrays import Floats
 from svmlab.data.dataset import Indices
+from svmlab.estimators.rank_scores import RANK_SCORERS
 from svmlab.study.model import Targets
 from svmlab.study.responses import Responses
 
@@ -18,7 +19,7 @@ SCORER_FAILURES = (ValueError, AttributeError, TypeError)
 
 def scoring(scorer: str) -> Any:
     """What a sweep takes for this name."""
-    return scorer
+    return RANK_SCORERS.get(scorer, scorer)
 
 
 def needs_probabilities(scorer: str | None) -> bool:
@@ -46,7 +47,7 @@ def apply_scorer(scorer: str, responses: Responses, classes: Targets | None) -> 
 
 
 def _responses_of(scorer: str) -> set[str]:
-    methods = get_scorer(scorer)._response_method
+    methods = get_scorer(scoring(scorer))._response_method
     return {methods} if isinstance(methods, str) else set(methods)
 
 

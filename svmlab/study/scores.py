@@ -7,6 +7,7 @@ import numpy as np
 
 from svmlab.core.arrays import Floats
 from svmlab.data.dataset import Task
+from svmlab.estimators.rank_scores import ndcg, pairwise_accuracy, with_queries
 from svmlab.study.model import Targets
 from svmlab.study.responses import Responses
 from svmlab.study.target import NORMAL, NOVEL
@@ -16,6 +17,7 @@ SCORERS: Mapping[Task, tuple[str, ...]] = {
     Task.CLASSIFICATION: ("accuracy",),
     Task.REGRESSION: ("neg_root_mean_squared_error", "r2"),
     Task.NOVELTY: ("balanced_accuracy",),
+    Task.RANKING: ("ndcg", "pairwise_accuracy"),
 }
 SHORT_NAMES = {"root_mean_squared_error": "rmse", "mean_absolute_error": "mae"}
 
@@ -41,13 +43,19 @@ def prefixed(prefix: str, scores: Mapping[str, float]) -> dict[str, float]:
 def score_predictions(
     task: Task, y: Targets, predicted: Targets, weights: Floats | None = None
 ) -> dict[str, float]:
-    """The task's figures that need no decision values. Rows of weight zero do not count."""
+    """The task's figures that need no decision values. Rows of weight zero do not count.
+
+    In ranking, `y` has the two columns of `with_queries`, and every query counts alike.
+    """
     weights = np.ones(len(y)) if weights is None else weights
     y, predicted, weights = (each[weights > 0] for each in (y, predicted, weights))
     if not len(y):
         return {}
     if task is Task.REGRESSION:
         return _regression_scores(y, predicted, weights)
+    if task is Task.RANKING:
+        scores = {"ndcg": ndcg(y, predicted), "pairwise_accuracy": pairwise_accuracy(y, predicted)}
+        return {name: score for name, score in scores.items() if not math.isnan(score)}
     labels, codes = np.unique(y, return_inverse=True)
     right, totals = np.bincount(codes, weights * (predicted == y)), np.bincount(codes, weights)
     recalls = (right / totals).tolist()
@@ -61,6 +69,11 @@ def score_predictions(
     rates = {names[label]: recall for label, recall in zip(labels, recalls, strict=True)}
     # Without both kinds of row, a model that accepts everything would look perfect.
     return overall | rates if len(rates) == 2 else rates
+
+
+def scores_of(task: Task, said: Responses) -> dict[str, float]:
+    y = with_queries(said.y, said.queries) if task is Task.RANKING and len(said.y) else said.y
+    return score_predictions(task, y, said.predicted, said.weights)
 
 
 def class_aucs(responses: Responses, classes: Targets) -> Floats:

@@ -72,19 +72,19 @@ def _candidates(features: Features, rows: Indices, answers: Floats) -> Iterator[
             yield str(name), pd.factorize(column, use_na_sentinel=False)[0]
         numbers = table.loc[:, is_number].to_numpy(dtype=float, na_value=np.nan)
         names = table.columns[is_number]
-    for index in _likeliest(numbers, answers):
+    for index in likeliest(numbers, answers):
         if names is None:
             yield f"feature {index + 1}", numbers[:, [index]].toarray().ravel()
         else:
             yield str(names[index]), np.nan_to_num(numbers[:, index], nan=np.inf)
 
 
-def _likeliest(numbers: Any, answers: Floats) -> Indices:
+def likeliest(numbers: Any, answers: Floats) -> Indices:
     """The columns that correlate most with the target, or with one of its classes."""
     if numbers.shape[1] <= MOST_COLUMNS:
         return np.arange(numbers.shape[1])
     if sparse.issparse(numbers):
-        used = np.flatnonzero(np.diff(numbers.indptr))
+        used = np.unique(numbers.nonzero()[1])
         numbers = numbers[:, used]
         squares = numbers.power(2)
     else:

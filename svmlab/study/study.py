@@ -9,7 +9,7 @@ from svmlab.core.errors import UserError
 from svmlab.data.dataset import Data, Indices
 from svmlab.study.answer import Answer
 from svmlab.study.baselines import baselines_for
-from svmlab.study.duplicates import split_groups
+from svmlab.study.duplicates import split_groups, split_rule
 from svmlab.study.holdouts import Holdouts, choose_holdouts
 from svmlab.study.plan import Plan
 from svmlab.study.responses import Responses
@@ -66,6 +66,7 @@ class Study:
             warnings=[
                 *self.data.warnings,
                 *self.holdouts.warnings,
+                *self.plan.model.ignored(self.plan.engine, self.plan.pinned),
                 *troubles(heard, final.search, [model.estimator for model in models[1:]]),
                 *doubts(answer, self.target.task, self._giveaways() if baselines else []),
             ],
@@ -130,6 +131,7 @@ class Study:
             "tuning": plan.tuning.name,
             "evaluation": plan.evaluation.name,
             "scale": plan.preprocess.scale,
+            "lift_degree": None if plan.preprocess.degree == 1 else plan.preprocess.degree,
             "seed": plan.seed,
             **final.model_settings,
             **({} if kernel is None else kernel.settings()),
@@ -141,8 +143,8 @@ class Study:
         guessed = "" if self.data.task else " (dataset.task)"
         yield f"{n_rows:,} rows, {n_columns:,} feature(s); {self.target.describe()}{guessed}"
         yield from self.data.notes
-        if n_copies := n_rows - len(set(self.groups)):
-            yield f"{n_copies:,} row(s) repeat another's values or id, and stay with it in splits"
+        if rule := split_rule(self.data, self.groups):
+            yield rule
         if stages := final.search.stages:
             sizes = [
                 f"{len(stage.trials)} point(s), {stage.n_folds} folds"

@@ -12,6 +12,7 @@ from svmlab.study.answer import Answer, Judge, classes_of
 from svmlab.study.baselines import Baseline
 from svmlab.study.plan import Plan
 from svmlab.study.responses import Responses, Truth
+from svmlab.study.scores import scores_of
 from svmlab.study.target import Target
 from svmlab.study.training import Trained
 from svmlab.study.troubles import Heard, unheard
@@ -44,7 +45,7 @@ def examine(
     for trained, rows, truth in tests:
         X_train, X = trained.sample.X, trained.matrix(rows)
         own.append(Responses.of(trained.estimator, X, truth, classes))
-        if baselines and getattr(plan.preprocess, "degree", 1) != 1:
+        if baselines and plan.preprocess.degree != 1:
             # On lifted columns, a linear model would be no linear baseline.
             plain = replace(plan.preprocess, degree=1)
             unlifted = plain.fit(trained.rows.features, plan.engine.memory, plan.input)
@@ -54,7 +55,8 @@ def examine(
                 fitted = baseline.fit(X_train, trained.sample.y, trained.sample.weights)
                 others[baseline].append(Responses.of(fitted, X, truth, classes))
     said = Responses.joined(own)
-    if not (counted := said.weights > 0).any():
+    counted = said.weights > 0
+    if not scores_of(target.task, said.take(counted)):
         return said, None
     rivals = {each: Responses.joined(parts).take(counted) for each, parts in others.items()}
     return said, Judge(target, plan.tuning.metric, plan.seed).answer(said.take(counted), rivals)

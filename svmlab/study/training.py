@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 
-from svmlab.data.dataset import Indices, Rows
+from svmlab.data.dataset import Indices, Rows, Task
+from svmlab.data.preprocessor import Preprocessor
+from svmlab.estimators.rank_scores import with_queries
 from svmlab.study.plan import Plan
 from svmlab.study.sample import Sample
 from svmlab.study.target import Target
@@ -25,7 +27,7 @@ class Trained:
 
     rows: Rows
     sample: Sample
-    preprocessor: TransformerMixin
+    preprocessor: Preprocessor
     estimator: BaseEstimator
     search: Search
     model_settings: dict[str, Any]
@@ -46,8 +48,9 @@ def train(
     is_final: bool,
 ) -> Trained:
     y = target.encode(rows)
+    y = with_queries(y, rows.queries) if target.task is Task.RANKING else y
     learnt = rows.take(np.flatnonzero(target.learnt(y)))
-    preprocessor = plan.preprocess.fit(learnt.features, plan.engine.memory)
+    preprocessor = plan.preprocess.fit(learnt.features, plan.engine.memory, plan.input)
     tuner = Tuner(
         plan, target, Sample(preprocessor.transform(rows.features), y, groups, rows.weights)
     )
