@@ -27,12 +27,12 @@ class RowKind(StrEnum):
 class Proof:
     """The certificate of one problem. Each array has an entry for each of its training rows.
 
-    With two `classes`, a positive coefficient or bias speaks for the second. The objectives and
-    the violation are None where the solver does not optimise. An objective below `resolution` is
-    zero as far as the tolerance can tell.
+    With two `classes`, a positive coefficient or bias speaks for the second; one class stands
+    against the rest. The objectives and the violation are None where the solver does not optimise.
+    An objective below `resolution` is zero as far as the tolerance can tell.
     """
 
-    classes: tuple[Any, Any] | None
+    classes: tuple[Any, ...] | None
     stop_reason: StopReason
     primal_objective: float | None
     dual_objective: float | None
@@ -40,13 +40,20 @@ class Proof:
     resolution: float = field(repr=False)
     bias: float
     margin: float
-    geometric_margin: float | None
+    functional_margin: float | None
     rows: Indices = field(repr=False)
     coefficients: Floats = field(repr=False)
     slacks: Floats = field(repr=False)
     free: Flags = field(repr=False)
     bounded: Flags = field(repr=False)
     kind_ranks: Indices = field(repr=False)
+    mistakes: Indices | None = field(repr=False)
+
+    @property
+    def geometric_margin(self) -> float | None:
+        if self.functional_margin is None:
+            return None
+        return self.functional_margin * self.margin if math.isfinite(self.margin) else 0.0
 
     @property
     def kinds(self) -> NDArray[np.str_]:
@@ -66,10 +73,16 @@ _KINDS = np.array([kind.value for kind in RowKind])
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Certificate:
-    """The proofs of a model's problems. Objectives add up; other figures are the worst part's."""
+    """The proofs of a model's problems. Objectives add up; other figures are the worst part's.
+
+    A classifier's rows lie within `radius` of one point in feature space. `path` is the solver's
+    progress, a column for each figure, if it was asked to record that.
+    """
 
     parts: tuple[Proof, ...]
     n_rows: int
+    radius: float | None = None
+    path: dict[str, Floats] | None = None
 
     @property
     def stop_reason(self) -> StopReason:
@@ -110,6 +123,29 @@ class Certificate:
         return self._over_parts(min, "geometric_margin")
 
     @property
+    def functional_margin(self) -> float | None:
+        """The least y f(x) over the training rows."""
+        return self._over_parts(min, "functional_margin")
+
+    @property
+    def loo_bound(self) -> float | None:
+        """Support vectors over rows. Leaving out any other row leaves the classifier as it is."""
+        if self.functional_margin is None:
+            return None
+        return self.n_support / _count_distinct([part.rows for part in self.parts])
+
+    @property
+    def radius_margin_bound(self) -> float | None:
+        """radius^2 / margin^2, which bounds the capacity in any dimension.
+
+        Where the solver does not optimise, 1 / |w| means nothing, and the geometric margin serves.
+        """
+        margin = self.geometric_margin if self.dual_objective is None else self.margin
+        return (
+            None if self.radius is None or not margin or margin < 0 else (self.radius / margin) ** 2
+        )
+
+    @property
     def n_support(self) -> int:
         return _count_distinct([part.rows[part.free | part.bounded] for part in self.parts])
 
@@ -125,19 +161,38 @@ class Certificate:
     @property
     def kinds(self) -> NDArray[np.str_]:
         """Each training row's RowKind: its worst over class pairs, or `unused` at zero weight."""
-        ranks = np.zeros(self.n_rows, int)
+        return _KINDS[self._kind_ranks()]
+
+    @property
+    def mistakes(self) -> Indices | None:
+        """How often the solver got each training row wrong, if it counts that."""
+        counts = np.zeros(self.n_rows, int)
         for part in self.parts:
-            np.maximum.at(ranks, part.rows, part.kind_ranks)
-        return _KINDS[ranks]
+            if part.mistakes is None:
+                return None
+            counts[part.rows] += part.mistakes
+        return counts
+
+    def kind_counts(self) -> dict[str, int]:
+        """How many rows have each kind of slack: `n_on_margin`, `n_misclassified` and so on."""
+        counts = np.bincount(self._kind_ranks(), minlength=len(_KINDS)).tolist()
+        kinds = _KINDS[1 : -1 if self.functional_margin is None else None]
+        return {f"n_{kind}": counts[rank] for rank, kind in enumerate(kinds, 1)}
 
     def metrics(self) -> dict[str, float]:
         """The figures that apply to this model, under the names that a run logs."""
-        values = {name: getattr(self, name) for name in _METRICS}
+        values = {name: getattr(self, name) for name in _METRICS} | self.kind_counts()
         return {name: value for name, value in values.items() if value is not None}
 
     def __repr__(self) -> str:
         figures = ", ".join(f"{name}={value:.6g}" for name, value in self.metrics().items())
         return f"Certificate({self.stop_reason}, {figures})"
+
+    def _kind_ranks(self) -> Indices:
+        ranks = np.zeros(self.n_rows, int)
+        for part in self.parts:
+            ranks[part.rows] = np.maximum(ranks[part.rows], part.kind_ranks)
+        return ranks
 
     def _over_parts(self, combine: Any, name: str) -> float | None:
         values = [getattr(part, name) for part in self.parts]
@@ -147,6 +202,7 @@ class Certificate:
 _METRICS = (
     *("n_support", "n_support_free", "n_support_bounded", "margin", "margin_width"),
     *("geometric_margin", "bias", "dual_objective", "relative_gap", "kkt_violation"),
+    *("functional_margin", "loo_bound", "radius", "radius_margin_bound"),
 )
 
 

@@ -1,4 +1,4 @@
-"""The five problems of the LIBSVM family, each posed as a DualProblem at C = 1.
+"""The five problems of the LIBSVM family, squared slack and ranking, each posed as a DualProblem at C = 1.
 
 Below, b is the vector of signed multipliers, w the rows' weights, and f = Kb + bias.
 """
@@ -46,6 +46,36 @@ class Classification(Formulation):
 
     def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
         return DualProblem(rows, y, *_bounds(y, weights), split=len(y))
+
+
+@final
+@dataclass(frozen=True)
+class SquaredClassification(Formulation):
+    """Slack costs C w slack^2. Minimise b'Kb/2 + sum(b^2 / (4 C w)) - y'b over 0 <= y b, with
+    sum(b) = 0."""
+
+    separates: ClassVar[bool] = True
+
+    def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
+        return DualProblem(
+            rows, y, *_bounds(y, np.full(len(y), np.inf)), len(y), ridge=0.5 / weights
+        )
+
+
+@final
+@dataclass(frozen=True)
+class Ranking(Formulation):
+    """Minimise b'Kb/2 - y'b over 0 <= b <= C w. Each row is a difference, to be scored above y.
+
+    There is no bias, so no sum is fixed. One more variable, on a zero vector in the row after the
+    last, takes up the sum at no cost: it never meets its limit.
+    """
+
+    def pose(self, rows: Indices, y: Floats, weights: Floats) -> DualProblem:
+        sides, limits = np.append(np.ones(len(y)), -1.0), np.append(weights, 2 * weights.sum())
+        return DualProblem(
+            np.append(rows, rows[-1] + 1), np.append(y, 0.0), *_bounds(sides, limits), len(sides)
+        )
 
 
 @final

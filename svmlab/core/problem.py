@@ -21,6 +21,8 @@ class DualProblem:
 
     A solver's tolerance is a share of `unit`. None suits problems with no targets, whose unit
     comes from the kernel (one sum) or from the margin (two).
+
+    A `ridge` adds to each variable's K[i, i]. It is moved into the matrix before a solver sees it.
     """
 
     rows: Indices
@@ -30,6 +32,7 @@ class DualProblem:
     split: int
     sums: tuple[float, ...] = (0.0,)
     unit: float | None = 1.0
+    ridge: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -53,13 +56,21 @@ class DualProblem:
             [ordered[np.append(0, breaks + 1)], ordered[np.append(breaks, -1)] + 1]
         )
 
+    def sum_matrix(self) -> Floats:
+        """A line for each sum, with a 1 for each of its variables."""
+        lines = np.zeros((len(self.sums), len(self)))
+        for line, group in zip(lines, self.groups, strict=True):
+            line[group] = 1
+        return lines
+
     def scaled(self, C: float) -> "DualProblem":
         """This problem, posed at C = 1, at another C. Infinity is the hard margin."""
         lower, upper = np.zeros((2, len(self)))
         np.multiply(self.lower, C, out=lower, where=self.lower != 0)
         np.multiply(self.upper, C, out=upper, where=self.upper != 0)
         sums = tuple(total * C if total else 0.0 for total in self.sums)
-        return replace(self, lower=lower, upper=upper, sums=sums)
+        ridge = None if self.ridge is None else self.ridge / C
+        return replace(self, lower=lower, upper=upper, sums=sums, ridge=ridge)
 
     def feasible(self, near: Floats | None = None) -> Floats:
         """A point that meets every constraint, made from `near` by moving few of its bounds."""

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
+from typing import Self
+
+import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
 
@@ -49,12 +52,16 @@ class Effort(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """One answer. Only a solver that does not optimise has a bias of its own."""
+    """One answer. Only a solver that does not optimise has a bias of its own.
+
+    One that learns from its `mistakes` may say how many it made on each variable.
+    """
 
     beta: Floats
     iterations: int
     stop_reason: StopReason
     bias: float | None = None
+    mistakes: Indices | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +78,21 @@ class Solutions:
     squared_norms: Floats
     iterations: Indices
     stop_reasons: Sequence[StopReason]
+    mistakes: Indices | None = None
+
+    @classmethod
+    def joined(cls, runs: Sequence[Self]) -> Self:
+        """The answers for several runs of C, one after another."""
+
+        def join(name: str) -> Floats:
+            return np.concatenate([getattr(run, name) for run in runs])
+
+        return cls(
+            betas=join("betas"),
+            offsets=join("offsets"),
+            doubts=join("doubts"),
+            squared_norms=join("squared_norms"),
+            iterations=join("iterations"),
+            stop_reasons=[reason for run in runs for reason in run.stop_reasons],
+            mistakes=None if runs[0].mistakes is None else join("mistakes"),
+        )

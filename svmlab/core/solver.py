@@ -25,11 +25,13 @@ class Solver(Plugin, ABC):
     """Subclass this and write `solve`. The limits hold for each problem and each C.
 
     A solver that does not optimise takes plain classification only, and has its own bias.
+    `record_path` needs nothing of a solver but that it ends after `max_iter` iterations.
     """
 
     tol: float = field(default=1e-3, kw_only=True)
     time_limit: float | None = field(default=None, kw_only=True)
     max_iter: int | None = field(default=None, kw_only=True)
+    record_path: bool = field(default=False, kw_only=True)
 
     kind: ClassVar[str] = "solver"
     entry_point_group: ClassVar[str] = "svmlab.solvers"
@@ -51,6 +53,14 @@ class Solver(Plugin, ABC):
             raise UserError(
                 f"solver={self.name} needs a positive semidefinite kernel, and "
                 f"kernel={kernel.name} may not be one. Use solver=smo, or kernel=rbf."
+            )
+
+    def check_matrix(self, gram: Gram) -> None:
+        """The same for a kernel that could not say in advance."""
+        if self.needs_convexity and not gram.convex:
+            raise UserError(
+                f"solver={self.name} needs a positive semidefinite kernel matrix, and this one has "
+                "negative eigenvalues. Use solver=smo."
             )
 
     def deadline(self) -> float:
@@ -99,4 +109,5 @@ class Solver(Plugin, ABC):
             squared_norms=np.array([s.beta @ at.fitted for s, at in pairs]),
             iterations=np.array([solution.iterations for solution in found]),
             stop_reasons=reasons,
+            mistakes=None if solution.mistakes is None else np.array([s.mistakes for s in found]),
         )

@@ -1,4 +1,4 @@
-"""All the problems of one fit: one, or one for each pair of classes."""
+"""All the problems of one fit: one, or one for each class or pair of classes."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,11 @@ import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.expansion import add_up, chunks, group_terms
-from svmlab.core.formulations import Formulation
+from svmlab.core.formulations import Formulation, Ranking
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
-from svmlab.core.problem import DualProblem
+from svmlab.core.pairs import PairsPart, ordered_pairs
+from svmlab.core.part import Part
 from svmlab.core.resources import budget_share
 from svmlab.core.solution import Effort, Solutions, StopReason, worst
 from svmlab.core.solver import Solver
@@ -24,25 +25,8 @@ from svmlab.core.workers import parallel_map
 POLISHED_ROWS = 300
 # Multipliers this large would overflow, so a larger C is the hard margin.
 LARGEST_C = 1e100
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """One problem. In a pair of classes, the second is the positive one.
-
-    `members` are its rows, as positions in the task. `places` say where each one's coefficient
-    goes in LIBSVM's table, which has a line for each other class.
-    """
-
-    problem: DualProblem
-    output: int
-    pair: tuple[int, int] | None
-    members: Indices
-    places: Indices
-
-    def by_row(self, values: Floats) -> Floats:
-        """Put each row's variables along a new axis, before the last. Regression has two."""
-        return values.reshape(*values.shape[:-1], -1, len(self.members))
+# Against the rest, a class of no weight has this decision value: finite, and below any other.
+NO_CHANCE = -1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +35,8 @@ class Task:
 
     `rows` index the Gram matrix, and `origins` the fit's own input. `edges` bound the classes.
     `biases` start each output off: a class of no weight has no problems, and loses every vote.
+    The table of coefficients has `n_lines`: one for each other class as in LIBSVM, or one for each
+    class against the rest.
     """
 
     formulation: Formulation
@@ -59,6 +45,23 @@ class Task:
     edges: Indices
     parts: list[Part]
     biases: Floats
+    n_lines: int = 1
+
+    @classmethod
+    def of_queries(cls, rows: Indices, relevance: Floats, queries: Floats, weights: Floats) -> Self:
+        """A pair's weight is the product of its rows'. Rows in no pair are left out."""
+        kept = _kept_in_order(weights, rows)
+        paired, pairs = np.unique(
+            ordered_pairs(relevance[kept], queries[kept]), return_inverse=True
+        )
+        kept, pairs, members = kept[paired], pairs.reshape(2, -1), np.arange(len(paired))
+        parts: list[Part] = []
+        if n_pairs := pairs.shape[1]:
+            problem = Ranking().pose(
+                np.arange(n_pairs), np.ones(n_pairs), weights[kept][pairs].prod(0)
+            )
+            parts = [PairsPart(problem, 0, None, members, members, pairs, rows[kept])]
+        return cls(Ranking(), rows[kept], kept, np.array([0, len(kept)]), parts, np.zeros(1))
 
     @classmethod
     def of_values(cls, formulation: Formulation, rows: Indices, y: Floats, weights: Floats) -> Self:
@@ -78,12 +81,23 @@ class Task:
         codes: Indices,
         weights: Floats,
         n_classes: int,
+        against_rest: bool = False,
     ) -> Self:
         kept = _kept_in_order(weights, rows, codes)
         rows, weights, n = rows[kept], weights[kept], len(kept)
         edges = np.searchsorted(codes[kept], np.arange(n_classes + 1))
         by_class = np.split(np.arange(n), edges[1:-1])
-        parts, biases = [], np.zeros(n_classes * (n_classes - 1) // 2)
+        parts = []
+        if against_rest and n_classes > 2:
+            for code, positive in enumerate(by_class):
+                if 0 < len(positive) < n:
+                    members = np.roll(np.arange(n), -edges[code])
+                    signs = np.where(np.arange(n) < len(positive), 1.0, -1.0)
+                    problem = formulation.pose(rows[members], signs, weights[members])
+                    parts.append(Part(problem, code, (code,), members, members + code * n))
+            biases = np.where(np.diff(edges) > 0, 0.0, NO_CHANCE)
+            return cls(formulation, rows, kept, edges, parts, biases, n_classes)
+        biases = np.zeros(n_classes * (n_classes - 1) // 2)
         for output, (a, b) in enumerate(combinations(range(n_classes), 2)):
             negative, positive = by_class[a], by_class[b]
             if not (len(negative) and len(positive)):
@@ -94,7 +108,7 @@ class Task:
             problem = formulation.pose(rows[members], signs, weights[members])
             places = np.concatenate([positive + a * n, negative + (b - 1) * n])
             parts.append(Part(problem, output, (a, b), members, places))
-        return cls(formulation, rows, kept, edges, parts, biases)
+        return cls(formulation, rows, kept, edges, parts, biases, n_classes - 1)
 
     def solve(
         self,
@@ -113,21 +127,21 @@ class Task:
         share = budget_share(gram.budget, len(self.parts))
 
         def solve(index: int) -> Solutions:
-            problem, own = gram.focus(self.parts[index].problem, share)
+            part = self.parts[index]
+            problem, own = part.focus(gram, share)
             start = near.solutions[index].betas[0] if near and alike else None
-            return solver.solve_path(problem, Cs, own, start, effort)
+            return part.solve(problem, Cs, own, solver, start, effort)
 
         solutions = parallel_map(solve, range(len(self.parts)), gram.budget // share)
-        n_lines = max(1, len(self.edges) - 2)
-        coefficients = np.zeros((len(Cs), n_lines * len(self.rows)))
+        coefficients = np.zeros((len(Cs), self.n_lines * len(self.rows)))
         biases = np.tile(self.biases, (len(Cs), 1))
         factors = np.empty((len(Cs), len(self.parts)))
         for index, (part, found) in enumerate(zip(self.parts, solutions, strict=True)):
             factors[:, index], bias = self.formulation.decode(found)
             biases[:, part.output] += bias
-            coefficients[:, part.places] = part.by_row(found.betas).sum(1) * factors[:, [index]]
-        table = coefficients.reshape(len(Cs), n_lines, -1)
-        return Fits(self, list(Cs), solutions, factors, table, biases)
+            coefficients[:, part.places] = part.coefficients(found.betas) * factors[:, [index]]
+        table = coefficients.reshape(len(Cs), self.n_lines, -1)
+        return Fits(self, list(Cs), solutions, factors, table, biases, effort)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +154,7 @@ class Fits:
     factors: Floats
     coefficients: Floats
     biases: Floats
+    effort: Effort
 
     def decisions(self, gram: Gram, at: Indices) -> Iterator[Floats]:
         """Decision values at rows of the matrix, in chunks: a line for each step and output."""

@@ -1,4 +1,4 @@
-"""SVC and NuSVC: one problem for each pair of classes."""
+"""SVC and NuSVC: one problem for each pair of classes, or for each class against the rest."""
 
 import warnings
 from abc import abstractmethod
@@ -17,7 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 from svmlab.core.arrays import Floats, Indices, Rows
 from svmlab.core.errors import UserError
 from svmlab.core.expansion import class_pairs
-from svmlab.core.formulations import Classification, Formulation, NuClassification
+from svmlab.core.formulations import (
+    Classification,
+    Formulation,
+    NuClassification,
+    SquaredClassification,
+)
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.proving import Evidence
@@ -43,21 +48,15 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
     def decision_function(self, X: Any) -> Floats:
         """With two classes, one value a row, positive for `classes_[1]`. With more, a score for
         each class ("ovr"), or a value for each pair, positive for its first class ("ovo")."""
-
-        def shape(values: Floats) -> Floats:
-            if len(values) == 1:
-                return values[0]
-            by_class = self.decision_function_shape == "ovr"
-            return class_scores(values, len(self.classes_)) if by_class else -values.T
-
-        return self._decide(X, shape)
+        return self._decide(X, self._scores)
 
     def predict(self, X: Any) -> Any:
         """The class with the most votes or, with `probability=True`, the most probable one."""
         if self.break_ties and self.decision_function_shape == "ovo":
             raise UserError("break_ties must be False when decision_function_shape is 'ovo'")
         by_vote = not self.break_ties and getattr(self, "_calibration", None) is None
-        codes = self._decide(X, lambda values: self._choose(values, len(self.classes_)), by_vote)
+        signs_only = by_vote and not self._against_rest()
+        codes = self._decide(X, lambda values: self._choose(values, len(self.classes_)), signs_only)
         return self.classes_[codes]
 
     def _gives_probabilities(self) -> bool:
@@ -71,7 +70,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
             raise NotFittedError(
                 "predict_proba is not available when fitted with probability=False"
             )
-        return self._decide(X, self._calibration.probabilities)
+        return self._decide(X, self._probabilities)
 
     @available_if(_gives_probabilities)
     def predict_log_proba(self, X: Any) -> Floats:
@@ -82,9 +81,32 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
     @abstractmethod
     def _formulation(self) -> Formulation: ...
 
+    def _against_rest(self) -> bool:
+        return False
+
+    def _by_pair(self, values: Floats) -> Floats:
+        """A line for each pair of classes. Against the rest, it is the difference of their two."""
+        if len(values) == 1 or not self._against_rest():
+            return values
+        first, second = class_pairs(len(values))
+        return values[second] - values[first]
+
+    def _scores(self, values: Floats) -> Floats:
+        if len(values) == 1:
+            return values[0]
+        if self.decision_function_shape == "ovo":
+            return -self._by_pair(values).T
+        return values.T if self._against_rest() else class_scores(values, len(self.classes_))
+
+    def _probabilities(self, values: Floats) -> Floats:
+        assert self._calibration is not None
+        return self._calibration.probabilities(self._by_pair(values))
+
     def _choose(self, values: Floats, n_classes: int) -> Indices:
-        if (calibration := getattr(self, "_calibration", None)) is not None:
-            return calibration.probabilities(values).argmax(axis=1)
+        if getattr(self, "_calibration", None) is not None:
+            return self._probabilities(values).argmax(axis=1)
+        if n_classes > 2 and self._against_rest():
+            return values.argmax(axis=0)
         if self.break_ties and n_classes > 2:
             return class_scores(values, n_classes).argmax(axis=1)
         return winners(values, n_classes)
@@ -112,7 +134,14 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         weights = targets.weights * self._class_weights(targets)[targets.y]
         if not np.isfinite(weights).all():
             raise UserError(f"class_weight must hold finite numbers, not {self.class_weight}.")
-        task = Task.of_classes(self._formulation(), rows, targets.y, weights, len(targets.classes))
+        task = Task.of_classes(
+            self._formulation(),
+            rows,
+            targets.y,
+            weights,
+            len(targets.classes),
+            self._against_rest(),
+        )
         if not task.parts:
             raise UserError(
                 "Invalid input - all samples with positive weights belong to the same class"
@@ -122,7 +151,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         return task
 
     def _orientation(self) -> float:
-        return 1.0 if len(self.classes_) == 2 else -1.0
+        return 1.0 if len(self.classes_) == 2 or self._against_rest() else -1.0
 
     def _adopt(self, X: Rows, targets: Targets, kernel: Kernel, evidence: Evidence) -> None:
         self.classes_, self.class_weight_ = targets.classes, self._class_weights(targets)
@@ -146,10 +175,12 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
             if fold >= 0:
                 kept = weights * (folds != fold)
                 formulation = self._fold_formulation(np.bincount(targets.y, kept))
-                task = Task.of_classes(formulation, rows, targets.y, kept, n_classes)
+                task = Task.of_classes(
+                    formulation, rows, targets.y, kept, n_classes, self._against_rest()
+                )
                 fits = task.solve(gram, self._solver(), whole.Cs, Effort.TOLERANCE)
             values[:, held] = np.hstack(list(fits.decisions(gram, held)))
-        self._calibration = Calibration.fit(values, targets.y, weights, n_classes)
+        self._calibration = Calibration.fit(self._by_pair(values), targets.y, weights, n_classes)
         # LIBSVM's signs: 1 / (1 + exp(A f + B)) for the first class, whose f is minus ours.
         self.probA_, self.probB_ = -self._calibration.slopes, self._calibration.shifts
 
@@ -161,13 +192,17 @@ class SVC(BaseClassifier):
     """A support vector classifier, with the parameters and attributes of `sklearn.svm.SVC`.
 
     `C=inf` is the hard margin. `kernel` may also be a Kernel or any registered name, and `solver`
-    is a Solver or its name. `n_jobs` defaults to every available core. A fitted model adds
-    `certificate_`, `margin_`, `stop_reason_` and `kernel_`.
+    is a Solver or its name. `loss="squared_hinge"` prices the square of each slack.
+    `multi_class="ovr"` fits each class against the rest, in place of each pair of classes.
+    `n_jobs` defaults to every available core. A fitted model adds `certificate_`, `margin_`,
+    `stop_reason_` and `kernel_`.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **BaseClassifier._parameter_constraints,
         "C": C_RANGE,
+        "loss": [StrOptions({"hinge", "squared_hinge"})],
+        "multi_class": [StrOptions({"ovo", "ovr"})],
     }
 
     def __init__(
@@ -188,13 +223,18 @@ class SVC(BaseClassifier):
         decision_function_shape: str = "ovr",
         break_ties: bool = False,
         random_state: Any = None,
+        loss: str = "hinge",
+        multi_class: str = "ovo",
         solver: Any = "smo",
         n_jobs: int | None = None,
     ) -> None:
         self._keep(locals())
 
     def _formulation(self) -> Formulation:
-        return Classification()
+        return Classification() if self.loss == "hinge" else SquaredClassification()
+
+    def _against_rest(self) -> bool:
+        return self.multi_class == "ovr"
 
 
 class NuSVC(BaseClassifier):

@@ -1,0 +1,66 @@
+"""One problem of a fit, and how its variables stand for the training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from svmlab.core.arrays import Flags, Floats, Indices
+from svmlab.core.gram import Gram
+from svmlab.core.problem import DualProblem
+from svmlab.core.ridge import absorb_ridge
+from svmlab.core.solution import Effort, Solutions
+from svmlab.core.solver import Solver
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One problem, with one or two variables for each of its rows.
+
+    `classes` are a pair, of which the second is the positive one, or one class against the rest.
+    `members` are its rows, as positions in the task. `places` say where each one's coefficient
+    goes in the task's table.
+    """
+
+    problem: DualProblem
+    output: int
+    classes: tuple[int, ...] | None
+    members: Indices
+    places: Indices
+
+    def focus(self, gram: Gram, budget: int) -> tuple[DualProblem, Gram]:
+        """The problem at C = 1, and the matrix that it is posed on."""
+        return gram.focus(self.problem, budget)
+
+    def solve(
+        self,
+        problem: DualProblem,
+        Cs: Sequence[float],
+        gram: Gram,
+        solver: Solver,
+        near: Floats | None,
+        effort: Effort,
+    ) -> Solutions:
+        """Solve what `focus` gave, for each of the increasing Cs."""
+        if problem.ridge is None:
+            return solver.solve_path(problem, Cs, gram, near, effort)
+        found = []
+        for C in Cs:
+            scaled = problem.scaled(C if solver.uses_C else np.inf)
+            plain, ridged = absorb_ridge(scaled, gram)
+            one = solver.solve_path(plain, [1.0], ridged, near, effort)
+            near = one.betas[0]
+            found.append(replace(one, squared_norms=one.squared_norms - near**2 @ scaled.ridge))
+        return Solutions.joined(found)
+
+    def coefficients(self, betas: Floats) -> Floats:
+        """Each member's coefficient, from multipliers along the last axis."""
+        return betas.reshape(*betas.shape[:-1], -1, len(self.members)).sum(-2)
+
+    def largest(self, values: Floats) -> Floats:
+        """For each member, the largest value among its variables."""
+        return values.reshape(-1, len(self.members)).max(0)
+
+    def bounded(self, beta: Floats, limits: Floats) -> Flags:
+        """Which members can take no larger a coefficient."""
+        return np.abs(self.coefficients(beta)) >= self.largest(limits)
