@@ -1,7 +1,7 @@
 """The Model contract: which estimator a run fits, and which of its settings are worth tuning."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, TypeAlias
 
 from numpy.typing import NDArray
@@ -45,6 +45,7 @@ class Model(Plugin, ABC):
     # None where the data decides.
     task: ClassVar[Task | None]
     needs_optimiser: ClassVar[bool] = True
+    uses_kernel: ClassVar[bool] = True
 
     @abstractmethod
     def build(self, engine: Engine, y: Targets) -> BaseEstimator:
@@ -70,8 +71,34 @@ class Model(Plugin, ABC):
         """For novelty detection, the label of the rows to learn from. None is the commonest."""
         return None
 
+    def state(self, estimator: Any) -> dict[str, Any] | None:
+        """What `restore` needs of a fitted estimator, as JSON values and numeric arrays.
+
+        svmlab's own SVMs are saved without it. Any other model that gives None cannot be saved.
+        """
+        return None
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> BaseEstimator:
+        """An estimator that predicts as the one that gave this `state` did."""
+        raise NotImplementedError(f"model={cls.name} does not define restore.")
+
+    def ignored(self, engine: Engine, pinned: frozenset[str]) -> list[str]:
+        """A warning for each setting that the user gave, and that changes nothing in this run.
+
+        They are no errors, since a multirun over solvers or models gives them to every job.
+        """
+        if self.uses_kernel:
+            unused = ["model.C"] if "C" in pinned and not engine.solver.uses_C else []
+            cause = f"solver={engine.solver.name} puts no price on slack"
+        else:
+            names = [each.name for each in fields(engine.kernel)]  # type: ignore[arg-type]
+            unused = [f"kernel.{name}" for name in names if name in pinned]
+            cause = f"model={self.name} has no kernel"
+        return [f"{key} has no effect: {cause}." for key in unused]
+
     def check(self, solver: Solver) -> None:
-        if self.needs_optimiser and not solver.optimises:
+        if self.uses_kernel and self.needs_optimiser and not solver.optimises:
             raise UserError(
                 f"model={self.name} needs a solver that optimises, and solver={solver.name} only "
                 "separates classes. Use solver=smo, or model=svc on classes."

@@ -12,7 +12,6 @@ from svmlab import SVC, SVR, Kernel, NuSVC, NuSVR, OneClassSVM, Solver, UserErro
 from svmlab.core import formulations
 from svmlab.core.gram import WholeGram
 from svmlab.registry import registered
-from svmlab_plugins.solvers.cvxopt_qp import interior_point
 
 SOLVERS = registered(Solver)
 POSED = [
@@ -90,10 +89,11 @@ def test_a_warm_start_saves_work_and_changes_nothing(name, formulation):
     assert_allclose(warm.beta, cold.beta, atol=1e-7)
 
 
+@solvers_that(lambda cls: hasattr(cls, "approach"))
 @every_formulation
-def test_the_interior_point_is_near_the_optimum_before_any_polish(formulation):
+def test_the_interior_point_is_near_the_optimum_before_any_polish(name, formulation):
     problem, K = posed(formulation)
-    beta, _ = interior_point(problem, K[np.ix_(problem.rows, problem.rows)], 60, math.inf)
+    beta, _ = SOLVERS[name]().approach(problem, WholeGram(K, True, 2**25), 60, math.inf)
     exact = SOLVERS["smo"](tol=1e-10).solve(problem, WholeGram(K, True, 2**25)).beta
     assert objective(problem, K, beta) == pytest.approx(objective(problem, K, exact), rel=1e-3)
     assert_allclose(*(K[:, problem.rows] @ b for b in (beta, exact)), atol=5e-3)

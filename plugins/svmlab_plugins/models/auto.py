@@ -1,13 +1,14 @@
 """The default model."""
 
 from dataclasses import dataclass
-from typing import ClassVar, NoReturn, final
+from typing import ClassVar, Literal, NoReturn, final
 
 from svmlab.core.errors import UserError
 from svmlab.data.dataset import Task
 from svmlab.registry import register
 from svmlab.study.model import Engine, Model, Targets
 from svmlab_plugins.models.classifiers import Svc
+from svmlab_plugins.models.ranking import Ranking
 from svmlab_plugins.models.regressors import Svr
 from svmlab_plugins.models.settings import check_C, check_epsilon
 
@@ -16,13 +17,15 @@ from svmlab_plugins.models.settings import check_C, check_epsilon
 @final
 @dataclass(frozen=True)
 class Auto(Model):
-    """`svc` where the target is a class, and `svr` where it is a quantity."""
+    """`svc` where the target is a class, `svr` where it is a quantity, and `ranking` in queries."""
 
     task: ClassVar[None] = None
     needs_optimiser: ClassVar[bool] = False
 
     C: float = Svc.C
     epsilon: float | None = Svr.epsilon
+    loss: Literal["hinge", "squared_hinge"] = Svc.loss
+    multi_class: Literal["ovo", "ovr"] = Svc.multi_class
 
     def __post_init__(self) -> None:
         check_C(self.C)
@@ -31,14 +34,20 @@ class Auto(Model):
     def for_task(self, task: Task) -> Model:
         if task is Task.NOVELTY:
             raise UserError("The data has no target. Name one, or use model=one_class.")
-        if task is Task.REGRESSION:
-            return Svr(self.C, self.epsilon)
-        if self.epsilon is not None:
+        if self.epsilon is not None and task is not Task.REGRESSION:
             raise UserError(
-                "model.epsilon is for regression, and the target holds classes. "
-                "If they are quantities, add model=svr."
+                f"model.epsilon is for regression, and the task is {task}. "
+                "If the target holds quantities, add model=svr."
             )
-        return Svc(self.C)
+        if task is Task.CLASSIFICATION:
+            return Svc(self.C, loss=self.loss, multi_class=self.multi_class)
+        for name in ("loss", "multi_class"):
+            if getattr(self, name) != getattr(Svc, name):
+                raise UserError(
+                    f"model.{name} is for classification, and the task is {task}. "
+                    "If the target holds classes, add model=svc."
+                )
+        return Ranking(self.C) if task is Task.RANKING else Svr(self.C, self.epsilon)
 
     def build(self, engine: Engine, y: Targets) -> NoReturn:
         raise TypeError("model=auto stands for another model: build the one that for_task gives.")

@@ -6,6 +6,8 @@ from typing import ClassVar, Literal, final
 import numpy as np
 
 from svmlab.core.axis import Axis
+from svmlab.core.errors import UserError
+from svmlab.core.solver import Solver
 from svmlab.data.dataset import Task
 from svmlab.estimators.classifiers import SVC, NuSVC
 from svmlab.registry import register
@@ -17,13 +19,19 @@ from svmlab_plugins.models.settings import C_AXIS, check_C, check_nu
 @final
 @dataclass(frozen=True)
 class Svc(Model):
-    """Classification. C is the price of slack, and C=inf is the hard margin."""
+    """Classification. C is the price of slack, and C=inf is the hard margin.
+
+    loss=squared_hinge prices the square of each slack. multi_class=ovr fits each class against the
+    rest, in place of each pair of classes.
+    """
 
     task: ClassVar[Task] = Task.CLASSIFICATION
     needs_optimiser: ClassVar[bool] = False
 
     C: float = 1.0
     class_weight: Literal["balanced"] | None = None
+    loss: Literal["hinge", "squared_hinge"] = "hinge"
+    multi_class: Literal["ovo", "ovr"] = "ovo"
 
     def __post_init__(self) -> None:
         check_C(self.C)
@@ -33,6 +41,13 @@ class Svc(Model):
 
     def axes(self, y: Targets) -> tuple[Axis, ...]:
         return (C_AXIS,)
+
+    def check(self, solver: Solver) -> None:
+        if self.loss != "hinge" and not solver.uses_C:
+            raise UserError(
+                f"model.loss={self.loss} prices slack, and solver={solver.name} does not. "
+                "Use solver=smo."
+            )
 
 
 @register("nu_svc")

@@ -1,0 +1,1 @@
+name: primal_qp

@@ -1,0 +1,106 @@
+"""The loop around the textbook optimisers, which take many cheap steps on the whole matrix."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+
+from svmlab.core.arrays import Floats
+from svmlab.core.descent.driver import descend
+from svmlab.core.features import require_memory
+from svmlab.core.gram import Gram, WholeGram
+from svmlab.core.problem import DualProblem
+from svmlab.core.solution import Effort, Solution, Solutions, StopReason
+from svmlab.core.solver import Solver
+from svmlab.core.standing import Standing
+from svmlab.core.workers import checkpoint
+
+# A pass takes a step for each variable. With no max_iter, a solver gives up after this many.
+MOST_PASSES = 50_000
+WORK_BETWEEN_CHECKS = 2e8
+
+Stepper = Callable[[int, float], tuple[Floats, int]]
+"""Takes at most so many iterations, towards that violation. Gives a feasible point, and how many
+it took: none if it is stuck."""
+
+
+@dataclass(frozen=True)
+class StepwiseSolver(Solver, ABC):
+    """With `polish`, once a model to keep meets the tolerance, exact active-set steps settle its
+    support vectors, so that their count does not depend on the solver."""
+
+    polish: bool = field(default=True, kw_only=True)
+
+    warm_starts: ClassVar[bool] = True
+
+    @abstractmethod
+    def stepper(self, problem: DualProblem, K: Floats, start: Floats, at: Standing) -> Stepper:
+        """`K` has a row for each variable, and `at` says how the feasible `start` stands."""
+
+    def iterations_in_a_pass(self, n_variables: int) -> int:
+        return 1
+
+    def solve(self, problem: DualProblem, gram: Gram, start: Floats | None = None) -> Solution:
+        deadline, per_pass = self.deadline(), self.iterations_in_a_pass(len(problem))
+        problem, whole = self._on_own_matrix(problem, gram)
+        beta, done = problem.feasible(start), 0
+        standing = Standing.of(problem, whole, beta)
+        advance = self.stepper(problem, whole.matrix, beta, standing)
+        limit = MOST_PASSES * per_pass if self.max_iter is None else self.max_iter
+        longest = per_pass * max(1, int(WORK_BETWEEN_CHECKS / len(problem) ** 2))
+        while not standing.violation <= self.tol * standing.unit:
+            checkpoint()
+            if done >= limit:
+                return Solution(beta, done, StopReason.ITERATION_LIMIT)
+            if time.monotonic() > deadline:
+                return Solution(beta, done, StopReason.TIME_LIMIT)
+            most = min(max(8 * per_pass, done // 4), longest, limit - done)
+            moved, taken = advance(most, self.tol * standing.unit)
+            if not (taken and np.isfinite(moved).all()):
+                return Solution(beta, done, StopReason.STALLED)
+            beta, done, standing = moved, done + taken, Standing.of(problem, whole, moved)
+        return Solution(beta, done, StopReason.OPTIMAL)
+
+    def solve_path(
+        self,
+        problem: DualProblem,
+        Cs: Sequence[float],
+        gram: Gram,
+        near: Floats | None = None,
+        effort: Effort = Effort.TOLERANCE,
+    ) -> Solutions:
+        problem, gram = self._on_own_matrix(problem, gram)
+        found = super().solve_path(problem, Cs, gram, near, effort)
+        converged = all(reason.converged for reason in found.stop_reasons)
+        if not (self.polish and converged and effort > Effort.TOLERANCE):
+            return found
+        limits = replace(self, max_iter=None)
+        exact = [
+            descend(problem, [C], gram, limits, beta, Effort.EXACT)
+            for C, beta in zip(Cs, found.betas, strict=True)
+        ]
+        return replace(Solutions.joined(exact), iterations=found.iterations)
+
+    def _on_own_matrix(self, problem: DualProblem, gram: Gram) -> tuple[DualProblem, WholeGram]:
+        self.check_matrix(gram)
+        n = len(problem)
+        if isinstance(gram, WholeGram) and np.array_equal(problem.rows, np.arange(gram.size)):
+            return problem, gram
+        require_memory(16 * n * n, gram, f"solver={self.name} on {n:,} variables")
+        whole = WholeGram(gram.values(problem.rows, problem.rows), gram.convex, gram.budget)
+        return replace(problem, rows=np.arange(n)), whole
+
+
+def centred(problem: DualProblem, K: Floats) -> tuple[Floats, Floats]:
+    """K and the targets, with the rows' mean as the origin of feature space.
+
+    Where the sums hold, the problem is the same. But the steepest direction of most kernel
+    matrices is gone, and so is any constant that the kernel dropped.
+    """
+    means = K.mean(axis=0)
+    shifted = K - means
+    shifted -= (means - means.mean())[:, None]
+    return shifted, problem.targets - sum(problem.sums) * means
