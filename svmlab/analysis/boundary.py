@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from svmlab.analysis.plane import Plane, places, signed_values, width
 from svmlab.analysis.style import BLUE, GREY, INK, colour, panels, rendered, shared_legend, short
 from svmlab.core.arrays import Flags, Floats, spread_over
 from svmlab.core.certificate import RowKind
+from svmlab.core.expansion import class_pairs
 from svmlab.data.dataset import Rows, Task
 from svmlab.study.target import Target
 from svmlab.study.training import Trained
@@ -136,7 +138,22 @@ def _draw_regions(axes: Axes, plane: Plane, trained: Trained, target: Target) ->
             wins = gaussian_filter((winners == code).astype(float), 1)
             axes.contourf(*plane.ticks, wins, [0.5, 1.5], colors=colour(code), alpha=TINT)
             draw_levels(axes, plane, wins, [0.5], label="boundary", color=INK, linewidth=1)
+        if _has_margins(trained, target) and len(trained.estimator.classes_) <= MOST_NAMED_CLASSES:
+            for lead in _leads(trained.estimator, plane.matrix(trained)):
+                draw_levels(axes, plane, plane.shaped(lead), [1.0], label="margins", **DASHED)
     return target.encode(trained.rows)
+
+
+def _leads(estimator: Any, X: Any) -> list[Floats]:
+    """For each class, the least f of the problems that it takes part in. Its margin is at 1."""
+    if getattr(estimator, "multi_class", "ovo") == "ovr":
+        return list(estimator.decision_function(X).T)
+    f = copy(estimator).set_params(decision_function_shape="ovo").decision_function(X)
+    first, second = class_pairs(len(estimator.classes_))
+    return [
+        np.hstack([f[:, first == code], -f[:, second == code]]).min(axis=1)
+        for code in range(len(estimator.classes_))
+    ]
 
 
 def _draw_regression(axes: Axes, plane: Plane, trained: Trained, y: Floats) -> Floats:
