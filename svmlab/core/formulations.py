@@ -1,4 +1,4 @@
-"""The five problems of the LIBSVM family, squared slack and ranking, each posed as a DualProblem at C = 1.
+"""LIBSVM's five problems, squared slack and ranking, each posed as a DualProblem at C = 1.
 
 Below, b is the vector of signed multipliers, w the rows' weights, and f = Kb + bias.
 """

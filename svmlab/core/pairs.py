@@ -73,7 +73,7 @@ class PairsPart(Part):
 
     def coefficients(self, betas: Floats) -> Floats:
         def net(beta: Floats) -> Floats:
-            return _net(*self.pairs, beta[:-1], len(self.members))
+            return _net(self.pairs[0], self.pairs[1], beta[:-1], len(self.members))
 
         return np.apply_along_axis(net, -1, betas)
 
@@ -128,7 +128,7 @@ class PairGram(Gram):
         total += scores[self.above] - scores[self.below]
 
     @cached_property
-    def vectors(self) -> Any:  # type: ignore[override]
+    def vectors(self) -> Any:
         """The differences themselves, where they are dense vectors that fit the budget."""
         points = self.source.vectors
         if points is None or points.rest is not None or 24 * self.size * points.width > self.budget:

@@ -21,16 +21,25 @@ _ADVICE = {
         "model is not usable. Use a finite C or a larger nu, or a more flexible kernel."
     ),
 }
+_UNSEPARATED = {
+    StopReason.ITERATION_LIMIT: "it ran out of passes",
+    StopReason.NOT_SEPARABLE: "with this kernel, nothing can",
+}
 
 
 def advice(reason: StopReason, solver: Solver) -> str | None:
     """The warning for this stop reason, or None if all is well."""
+    if not solver.optimises and reason in _UNSEPARATED:
+        return (
+            f"The {solver.name} did not separate the classes: {_UNSEPARATED[reason]}. Use a more "
+            "flexible kernel, or solver=smo, which allows errors."
+        )
     if reason != StopReason.ITERATION_LIMIT:
         return _ADVICE.get(reason)
-    if not solver.optimises:
+    if solver.max_iter is None:
         return (
-            f"The {solver.name} did not separate the classes, and keeps its best model. Use a more "
-            "flexible kernel, or solver=smo, which allows errors."
+            f"solver={solver.name} gave up before the optimum. Scale the data, lower C, set a "
+            "large max_iter, or use solver=smo."
         )
     # Programs filter this warning by scikit-learn's wording.
     return (

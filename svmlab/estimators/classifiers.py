@@ -165,7 +165,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         assert isinstance(self._proof, Evidence)
         whole, n_classes, rows = self._proof.fits, len(self.classes_), np.arange(len(targets.y))
         weights = np.maximum(targets.weights * self.class_weight_[targets.y], 0)
-        vectors = None if self._kernel_rows is not None else X
+        vectors = X if self._kernel_rows is None and X.ndim == 2 else None
         folds = assign_folds(
             vectors, targets.y, weights, check_random_state(self.random_state or 0)
         )

@@ -1,7 +1,7 @@
 """What the models that are no SVMs share: they stand beside one, on the same folds."""
 
 from abc import ABC
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np

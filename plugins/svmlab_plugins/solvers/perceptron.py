@@ -1,26 +1,36 @@
-"""The kernel perceptron, in its dual form."""
+"""The perceptron, in its dual and its primal form, with any kernel."""
 
+import math
+import sys
 import time
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import ClassVar, final
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, final, get_args
 
 import numpy as np
 
-from svmlab.core.arrays import Floats, Indices, tiles
-from svmlab.core.compiled import compiled
-from svmlab.core.errors import UserError
-from svmlab.core.gram import Gram
+from svmlab.core.arrays import Floats, Indices
+from svmlab.core.descent.driver import descend
+from svmlab.core.errors import UserError, unknown
+from svmlab.core.features import diagonal, features
+from svmlab.core.gram import Gram, WholeGram
 from svmlab.core.problem import DualProblem
+from svmlab.core.settings import check_number
 from svmlab.core.solution import Solution, StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.workers import checkpoint
 from svmlab.registry import register
+from svmlab_plugins.solvers.perceptron_passes import HeldLearner, Learner, StreamedLearner
 
-MOST_PASSES = 1000
-# With no limit given, it also gives up after this many passes that found no better model.
+Form = Literal["dual", "primal"]
+Start = Literal["zero", "random"]
+Order = Literal["shuffled", "each_pass", "given", "by_class"]
+
+HELD_ROWS = 2048
+# With no max_iter, this many passes that find no better model raise the question of giving up.
 PATIENCE = 100
-WHOLE_BLOCK, BLOCK = 2048, 256
+# It goes on if Novikoff's bound on its mistakes, times the rows, is at most this.
+MOST_WORK = 2e10
+VISITS_BETWEEN_CHECKS = 10**6
 
 
 @register("perceptron")
@@ -29,59 +39,123 @@ WHOLE_BLOCK, BLOCK = 2048, 256
 class Perceptron(Solver):
     """Adds each misclassified row to the model until there is none. It seeks no margin.
 
-    max_iter counts passes over the rows. If it does not separate them, it keeps the model that
-    ended a pass with the fewest mistakes.
+    The dual form keeps f at each row, and the primal form keeps w. max_iter counts passes over
+    the rows, and max_updates mistakes. Short of separating the rows, it gives the model with the
+    fewest errors that it saw at the end of a pass, or with keep_best=false the last one.
     """
+
+    form: Form = "dual"
+    learning_rate: float = 1.0
+    start: Start = "zero"
+    order: Order = "shuffled"
+    seed: int = 0
+    keep_best: bool = True
+    max_updates: int | None = None
 
     optimises: ClassVar[bool] = False
     uses_C: ClassVar[bool] = False
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("solver.learning_rate", self.learning_rate, above=0)
+        check_number("solver.seed", self.seed, least=0, whole=True)
+        if self.max_updates is not None:
+            check_number("solver.max_updates", self.max_updates, least=0, whole=True)
+        for name, choices in {"form": Form, "start": Start, "order": Order}.items():
+            if getattr(self, name) not in get_args(choices):
+                raise unknown(f"solver.{name}", getattr(self, name), get_args(choices))
+
     def solve(self, problem: DualProblem, gram: Gram, start: Floats | None = None) -> Solution:
         if any(problem.sums) or not np.array_equal(problem.targets, problem.sides):
             raise UserError("solver=perceptron only classifies. Use model=svc, or solver=smo.")
-        gram, n, deadline = gram.exact(), len(problem), self.deadline()
-        # Rows come sorted by class, the order in which a perceptron learns worst.
-        order = np.random.default_rng(0).permutation(n)
-        rows, y = problem.rows[order], problem.targets[order]
-        weights = np.abs(problem.upper - problem.lower)[order]
+        gram, n, random = gram.exact(), len(problem), np.random.default_rng(self.seed)
+        weights = problem.upper - problem.lower
         weights = weights / weights.max() if np.isfinite(weights).all() else np.ones(n)
-        parts = tiles(n, WHOLE_BLOCK if n <= WHOLE_BLOCK else BLOCK)
-        block = lru_cache(maxsize=1)(lambda index: gram.values(*[rows[parts[index]]] * 2))
+        steps = self.learning_rate * weights * problem.targets
         # The bias is the weight of a constant feature as long as a typical row.
-        bias_rate = float(np.abs(block(0).diagonal()).mean()) or 1.0
-        beta, fitted, bias = np.zeros(n), np.zeros(gram.size), 0.0
-        best, fewest, best_pass = (beta.copy(), bias), np.inf, 0
-        reason, passes = StopReason.ITERATION_LIMIT, 0
-        while passes < (MOST_PASSES if self.max_iter is None else self.max_iter):
+        constant = float(np.abs(diagonal(gram, problem.rows)).mean()) or 1.0
+        shuffled = random.permutation(n)
+        order = {"given": np.argsort(problem.rows), "by_class": np.arange(n)}.get(
+            self.order, shuffled
+        )
+        # A random w is a random sum of the rows, since a kernel offers no other directions.
+        first = random.normal(size=n) / math.sqrt(n) * (self.start == "random")
+        learner = self._learner(problem.rows, gram, steps, first, constant)
+        kept, passes, reason = self._train(learner, problem, gram, order, random, constant)
+        beta = first + steps * kept
+        return Solution(beta, passes, reason, constant * float(beta.sum()), learner.mistakes)
+
+    def _learner(
+        self, rows: Indices, gram: Gram, steps: Floats, first: Floats, constant: float
+    ) -> Learner:
+        most = sys.maxsize if self.max_updates is None else self.max_updates
+        if self.form == "primal":
+            if not gram.convex:
+                raise UserError(
+                    "solver.form=primal needs features, and a kernel that is not positive "
+                    "semidefinite has none. Use solver.form=dual."
+                )
+            F = np.column_stack([features(gram, rows), np.full(len(rows), math.sqrt(constant))])
+            return HeldLearner(steps, most, F, first @ F, primal=True)
+        if len(rows) <= HELD_ROWS:
+            K = gram.values(rows, rows) + constant
+            return HeldLearner(steps, most, K, first @ K, primal=False)
+        learner = StreamedLearner(steps, most, gram, rows, constant)
+        if first.any():
+            learner.add(np.arange(len(rows)), first, constant * first.sum())
+        return learner
+
+    def _train(
+        self,
+        learner: Learner,
+        problem: DualProblem,
+        gram: Gram,
+        order: Indices,
+        random: np.random.Generator,
+        constant: float,
+    ) -> tuple[Indices, int, StopReason]:
+        """The mistakes that make up the model to keep, the passes made, and why they ended."""
+        deadline, orders, sizes = self.deadline(), order[None], np.abs(learner.steps)
+        kept, fewest, kept_at, passes = learner.mistakes.copy(), math.inf, 0, 0
+        limit, is_patient = self.max_iter, self.max_iter is None and self.max_updates is None
+        while passes != limit and learner.updates_left:
             checkpoint()
-            passes += 1
-            for index, part in enumerate(parts):
-                own, change = rows[part], np.zeros(part.stop - part.start)
-                steps = y[part] * weights[part]
-                bias = _one_pass(block(index), fitted[own], steps, bias, bias_rate, change)
-                moved: Indices = np.flatnonzero(change)
-                gram.add_rows(fitted, own[moved], change[moved])
-                beta[part] += change
-            mistakes = float(weights @ (y * (fitted[rows] + bias) <= 0))
-            if mistakes < fewest:
-                best, fewest, best_pass = (beta.copy(), bias), mistakes, passes
-            if mistakes == 0 or time.monotonic() > deadline:
-                reason = StopReason.TIME_LIMIT if mistakes else StopReason.SEPARATED
-                break
-            if self.max_iter is None and passes - best_pass >= PATIENCE:
-                break
-        return Solution(best[0][np.argsort(order)], passes, reason, best[1])
+            # A thin margin takes millions of passes, so later ones go unchecked in runs.
+            count = max(1, min(passes // 32, VISITS_BETWEEN_CHECKS // len(order)))
+            count = count if limit is None else min(count, limit - passes)
+            if self.order == "each_pass":
+                orders = random.permuted(np.tile(order, (count, 1)), axis=1)
+            passes += max(1, learner.learn(orders, count))
+            errors = float(sizes @ (learner.steps * learner.values() <= 0))
+            if errors < fewest:
+                fewest, kept_at = errors, passes
+            if kept_at == passes or not self.keep_best:
+                kept = learner.mistakes.copy()
+            if not errors:
+                return kept, passes, StopReason.SEPARATED
+            if time.monotonic() > deadline:
+                return kept, passes, StopReason.TIME_LIMIT
+            if is_patient and passes - kept_at >= max(PATIENCE, kept_at):
+                if (reason := self._reason_to_give_up(problem, gram, constant)) is not None:
+                    return kept, passes, reason
+                is_patient, limit = False, passes + int(MOST_WORK / len(order) / 4)
+        return kept, passes, StopReason.ITERATION_LIMIT
 
+    def _reason_to_give_up(
+        self, problem: DualProblem, gram: Gram, constant: float
+    ) -> StopReason | None:
+        """No count of passes can tell a thin margin from none, but the widest margin can.
 
-@compiled
-def _one_pass(
-    K: Floats, fitted: Floats, steps: Floats, bias: float, bias_rate: float, change: Floats
-) -> float:
-    """Visit each row once. A step has the sign of its row's label. Returns the new bias."""
-    for i in range(len(steps)):
-        if steps[i] * (fitted[i] + bias) <= 0:
-            change[i], row, later = steps[i], K[i][i:], fitted[i:]
-            bias += steps[i] * bias_rate
-            for t in range(len(later)):
-                later[t] += change[i] * row[t]
-    return bias
+        The perceptron makes at most R^2 |w|^2 mistakes, where R is the length of the longest row.
+        """
+        n = len(problem)
+        if n > HELD_ROWS or not gram.convex:
+            return StopReason.ITERATION_LIMIT
+        K = WholeGram(gram.values(problem.rows, problem.rows), True, gram.budget)
+        own, limits = replace(problem, rows=np.arange(n)), replace(self, max_iter=200 * n, tol=0.01)
+        widest = descend(own, [math.inf], K, limits)
+        if (reason := widest.stop_reasons[0]) == StopReason.NOT_SEPARABLE:
+            return reason
+        squared_norm = widest.squared_norms[0] + widest.offsets[0, 0] ** 2 / constant
+        is_in_reach = reason.converged and (K.magnitude + constant) * squared_norm * n <= MOST_WORK
+        return None if is_in_reach else StopReason.ITERATION_LIMIT

@@ -134,6 +134,8 @@ def _examine(state: _State, tol: float, most: int) -> int:
             j = _second_choice(state, i, tol) if violates else -1
             if j >= 0:
                 _take_step(state, i, j)
+                if math.isinf(state.beta[i]):
+                    return steps + 1
                 loop[CHANGED], steps, idle = 1, steps + 1, 0
         loop[POSITION] = i + 1
         if i + 1 == n:

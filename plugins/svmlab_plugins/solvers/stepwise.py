@@ -59,7 +59,9 @@ class StepwiseSolver(Solver, ABC):
                 return Solution(beta, done, StopReason.TIME_LIMIT)
             most = min(max(8 * per_pass, done // 4), longest, limit - done)
             moved, taken = advance(most, self.tol * standing.unit)
-            if not (taken and np.isfinite(moved).all()):
+            if np.isinf(moved).any():
+                return Solution(beta, done, StopReason.NOT_SEPARABLE)
+            if not taken or np.isnan(moved).any():
                 return Solution(beta, done, StopReason.STALLED)
             beta, done, standing = moved, done + taken, Standing.of(problem, whole, moved)
         return Solution(beta, done, StopReason.OPTIMAL)
