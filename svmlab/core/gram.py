@@ -5,14 +5,12 @@ from functools import cached_property
 from typing import Any, NamedTuple, final
 
 import numpy as np
-from scipy.linalg import eigvalsh
 
-from svmlab.core.arrays import Flags, Floats, Indices, spread_over
+from svmlab.core.arrays import Flags, Floats, Indices
 from svmlab.core.blocks import refuse_overflow
 from svmlab.core.loops import add_rows, gather
+from svmlab.core.mercer import is_convex
 from svmlab.core.problem import DualProblem
-
-CONVEXITY_SAMPLE = 400
 
 
 class HeldRows(NamedTuple):
@@ -84,15 +82,10 @@ class Gram(ABC):
 
     @cached_property
     def convex(self) -> bool:
-        """Whether a stationary point is the optimum: as the kernel declares, or a sample shows."""
+        """Whether a stationary point is the optimum: as the kernel declares, or a test shows."""
         if self.positive_semidefinite is not None:
             return self.positive_semidefinite
-        rows = spread_over(self.size, CONVEXITY_SAMPLE)
-        sample = self.values(rows, rows)
-        # Only steps that keep the sums count, and centring leaves just those.
-        sample = sample - sample.mean(axis=0) - sample.mean(axis=1)[:, None] + sample.mean()
-        # A user's matrix may have been rounded to float32.
-        return bool(eigvalsh(sample)[0] >= -1e-6 * len(rows) ** 0.5 * self.magnitude)
+        return is_convex(self.values, self.size, self.magnitude)
 
 
 def row_lengths(diagonal: Floats, magnitude: float, positive_semidefinite: bool | None) -> Floats:

@@ -50,7 +50,7 @@ class Scheduler:
         self._outcomes, self._n_cells = {}, len(cells)
         by_table = defaultdict(list)
         for setting in shareable_settings(search, candidates):
-            for split in splits if setting.in_pipeline else [None]:
+            for split in splits if setting.needs_a_table_for_each_split else [None]:
                 kind = type(setting.svm), setting.kernel.family(), setting.solver.optimises
                 by_table[split, setting.preparation, kind].append(setting)
         with threads(self._n_threads):

@@ -45,6 +45,11 @@ class Setting:
         return self.estimator is not self.svm
 
     @property
+    def needs_a_table_for_each_split(self) -> bool:
+        """Whether a split's training rows decide the features, or a setting of the base matrix."""
+        return self.in_pipeline or (self.kernel.awaits_rows and self.kernel.family() == self.kernel)
+
+    @property
     def vote_key(self) -> Hashable:
         """Equal for settings that turn decision values into the same predictions."""
         return tuple(

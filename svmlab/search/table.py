@@ -44,9 +44,9 @@ class Table:
 
     def __init__(self, search: Search, setting: Setting, split: int | None) -> None:
         self.earlier_steps: list[Any] = []
-        if split is None:
+        if split is None or not setting.in_pipeline:
             X, y, weights = search.X, search.y, search.fit_params.get("sample_weight")
-            splits = dict(enumerate(search.splits))
+            splits = {k: rows for k, rows in enumerate(search.splits) if split in (None, k)}
         else:
             X, y, weights, n_train = self._prepare(search, setting, split)
             splits = {split: (np.arange(n_train), np.arange(n_train, X.shape[0]))}
@@ -59,7 +59,10 @@ class Table:
         by_class = () if self.targets.classes is None else (self.targets.y,)
         order = np.lexsort((held_in, *by_class))
         self.positions = np.argsort(order)
-        self.points = setting.kernel.points(self.X, setting.balanced).take(order)
+        kernel = setting.kernel
+        if split is not None:
+            kernel = kernel.resolved(self.X, self.weights_in(self.folds[0]))
+        self.points = kernel.points(self.X, setting.balanced).take(order)
         self.strips = tiles(self.size, max(STRIP_ROWS, STRIP_ENTRIES // self.size))
         self.base: Floats | None = None
 
@@ -107,7 +110,7 @@ class Table:
             ]
             self.earlier_steps = earlier.steps
         self.sample = parts[0]
-        stack = sparse.vstack if sparse.issparse(parts[0]) else np.vstack
+        stack = sparse.vstack if sparse.issparse(parts[0]) else np.concatenate
         return stack(parts), y, weights, len(train)
 
 
@@ -122,6 +125,7 @@ class SharedMatrix:
         self._lock = threading.Lock()
         self._unfilled = {index: threading.Lock() for index in range(len(table.strips))}
         self._values: Floats | None = None
+        self._gram: Gram | None = None
 
     @contextmanager
     def gram(self) -> Iterator[Gram]:
@@ -134,13 +138,17 @@ class SharedMatrix:
                 for index, lock in self._unfilled.copy().items():
                     if lock.acquire(wait):
                         self._fill(values, index, lock)
-            yield WholeGram(values, self._kernel.positive_semidefinite, self._budget)
+            # One for all the chains, so that its convexity is tested once.
+            with self._lock:
+                claim = self._kernel.positive_semidefinite
+                gram = self._gram = self._gram or WholeGram(values, claim, self._budget)
+            yield gram
         finally:
             with self._lock:
                 self._users -= 1
                 if not self._users:
                     self._spare.append(values)
-                    self._values = None
+                    self._values = self._gram = None
 
     def _take_spare(self) -> Floats:
         try:
