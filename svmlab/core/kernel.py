@@ -38,7 +38,7 @@ class Kernel(Plugin, ABC):
 
     @property
     def positive_semidefinite(self) -> bool | None:
-        """Whether every matrix of this kernel is. With None, a sample of each one is tested."""
+        """Whether every matrix of this kernel is. With None, each one is tested."""
         return None
 
     def axes(self, X: Rows) -> tuple[Axis, ...]:
@@ -55,9 +55,7 @@ class Kernel(Plugin, ABC):
 
         If the kernel is also its own `family`, a sweep then prepares each fold's rows apart.
         """
-        return any(
-            isinstance(value, str) and value in GAMMA_RULES for value in self.settings().values()
-        )
+        return any(isinstance(v, str) and v in GAMMA_RULES for v in self.settings().values())
 
     def settings(self) -> dict[str, Any]:
         """The settings to record."""

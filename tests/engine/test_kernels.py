@@ -1,5 +1,6 @@
 """The Kernel contract for every registered kernel, and the built-in ones against their formulas."""
 
+import json
 import pickle
 from dataclasses import FrozenInstanceError, dataclass
 
@@ -7,14 +8,20 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import svm
+from sklearn.model_selection import GridSearchCV, KFold
 
 from engine.judge import assert_optimal, dense, kernel_values
+from engine.kernel_rows import rows_for
 from engine.samples import clouds, every_estimator, every_size, outputs, sample_for
-from svmlab import SVC, Kernel, UserError
+from svmlab import SVC, Kernel, SweepCV, UserError
+from svmlab.core.blocks import kernel_tile
 from svmlab.core.kernel import DistanceKernel
-from svmlab.registry import lookup, registered
+from svmlab.registry import describe, from_description, lookup, registered
+from svmlab.search import scheduler
 
 KERNELS = registered(Kernel)
+SEMIDEFINITE = [name for name, cls in KERNELS.items() if cls().positive_semidefinite]
 FORMULAS = [
     ("linear", {}),
     ("rbf", {"gamma": 0.02}),
@@ -23,10 +30,17 @@ FORMULAS = [
 ]
 
 
+every_kernel = pytest.mark.parametrize("name", KERNELS)
+may_be_indefinite = pytest.mark.filterwarnings("ignore:The kernel is not positive semidefinite")
+
+
+def rows_of(name, n):
+    return rows_for(KERNELS[name]().input, n)
+
+
 @pytest.fixture(params=KERNELS)
 def kernel(request):
-    X, _ = clouds(40)
-    return KERNELS[request.param]().resolved(X, np.ones(40))
+    return KERNELS[request.param]().resolved(rows_of(request.param, 40)[0], np.ones(40))
 
 
 def wide_sparse(n, seed=0):
@@ -48,16 +62,16 @@ def test_a_kernel_is_a_frozen_value_with_help(kernel):
 
 
 def test_blocks_are_pieces_of_one_symmetric_matrix(kernel):
-    X, _ = clouds(40)
+    X, _ = rows_for(kernel.input, 40)
     X.flags.writeable = False
     K = kernel.block(X, X)
     assert_allclose(K, K.T, rtol=1e-12, atol=1e-12)
     assert_allclose(kernel.block(X[3:10], X[20:]), K[3:10, 20:], rtol=1e-12, atol=1e-12)
 
 
-@pytest.mark.parametrize("name", [n for n, cls in KERNELS.items() if cls().positive_semidefinite])
+@pytest.mark.parametrize("name", SEMIDEFINITE)
 def test_a_kernel_that_claims_to_be_semidefinite_is(name):
-    X, _ = clouds(60)
+    X, _ = rows_of(name, 60)
     eigenvalues = np.linalg.eigvalsh(KERNELS[name]().block(X, X))
     assert eigenvalues[0] >= -1e-12 * eigenvalues[-1]
 
@@ -67,13 +81,75 @@ def test_an_unknown_setting_is_refused(kernel):
         kernel.replace(colour=3)
 
 
-@pytest.mark.filterwarnings("ignore:The kernel is not positive semidefinite")
+def test_a_kernel_is_rebuilt_from_its_name_and_json_fields(kernel):
+    assert from_description(Kernel, json.loads(json.dumps(describe(kernel)))) == kernel
+
+
+def test_points_agree_with_blocks_however_they_are_cut(kernel):
+    X, _ = rows_for(kernel.input, 40)
+    points, K, some = kernel.points(X, False), kernel.block(X, X), np.array([31, 2, 2, 17])
+    tile = kernel_tile(kernel, points.take(some), points.take(slice(4, 40)), slice(5, 25))
+    diagonal = points.diagonal()[None]
+    kernel.write(diagonal, diagonal)
+    assert_allclose(tile, K[some, 9:29], rtol=1e-12, atol=1e-12)
+    assert_allclose(diagonal[0], K.diagonal(), rtol=1e-12, atol=1e-12)
+
+
+@pytest.mark.parametrize("name", [n for n, cls in KERNELS.items() if hasattr(cls, "normalise")])
+def test_normalising_gives_the_cosine_in_feature_space(name):
+    X, _ = rows_of(name, 30)
+    raw = KERNELS[name](normalise=False).resolved(X, np.ones(30))
+    K = raw.block(X, X)
+    cosines = K / np.sqrt(np.outer(K.diagonal(), K.diagonal()))
+    assert_allclose(
+        raw.replace(normalise=True).block(X[:10], X[10:]), cosines[:10, 10:], atol=1e-12
+    )
+
+
+@may_be_indefinite
 @every_size
 def test_a_model_is_the_expansion_that_its_attributes_describe(kernel, n):
-    X, y = clouds(n)
-    model = SVC(kernel=kernel).fit(X, y)
+    X, y = rows_for(kernel.input, n + 20)
+    model = SVC(kernel=kernel).fit(X[:n], y[:n])
     expected = kernel.block(X, model.support_vectors_) @ model.dual_coef_[0] + model.intercept_
     assert_allclose(model.decision_function(X), expected, atol=1e-9)
+    assert_allclose(pickle.loads(pickle.dumps(model)).decision_function(X), expected, atol=1e-9)
+    assert (model.stop_reason_ == "optimal") == (kernel.positive_semidefinite is not False)
+
+
+@pytest.mark.parametrize("name", SEMIDEFINITE)
+def test_a_fit_is_libsvms_on_the_same_matrix(name):
+    X, y = rows_of(name, 100)
+    model = SVC(kernel=KERNELS[name](), tol=1e-8).fit(X[:80], y[:80])
+    K = model.kernel_.block(X, X[:80])
+    peer = svm.SVC(kernel="precomputed", tol=1e-8).fit(K[:80], y[:80])
+    assert_allclose(model.decision_function(X), peer.decision_function(K), atol=1e-3)
+
+
+@may_be_indefinite
+@every_kernel
+def test_a_sweep_over_a_kernels_own_axes_shares_work_and_learns(name, monkeypatch):
+    (X, y), kernel = rows_of(name, 90), KERNELS[name]()
+    grid = {f"kernel__{axis.name}": axis.values[:3] for axis in kernel.axes(X)} | {"C": [1, 30]}
+    expected = GridSearchCV(SVC(kernel=kernel, tol=1e-6), grid, cv=3).fit(X, y)
+    monkeypatch.delattr(scheduler, "fit_alone")
+    search = SweepCV(SVC(kernel=kernel, tol=1e-6), grid, cv=3, n_jobs=1).fit(X, y)
+    assert search.best_score_ > 0.7
+    if kernel.positive_semidefinite is not False:
+        scores = [each.cv_results_["mean_test_score"] for each in (search, expected)]
+        assert_allclose(*scores)
+
+
+@pytest.mark.parametrize("name", [name for name in SEMIDEFINITE if KERNELS[name]().awaits_rows])
+def test_a_setting_that_comes_from_the_rows_comes_from_each_folds_own(name, monkeypatch):
+    X, y = rows_of(name, 60)
+    X[:20] *= 5
+    model, scoring = SVC(kernel=KERNELS[name](), tol=1e-9), lambda m, X, y: m.margin_
+    options = {"cv": KFold(3), "scoring": scoring, "refit": False, "n_jobs": 1}
+    expected = GridSearchCV(model, {"C": [1, 4]}, **options).fit(X, y).cv_results_
+    monkeypatch.delattr(scheduler, "fit_alone")
+    found = SweepCV(model, {"C": [1, 4]}, **options).fit(X, y).cv_results_
+    assert_allclose(found["mean_test_score"], expected["mean_test_score"], rtol=1e-5)
 
 
 @pytest.mark.parametrize(("name", "settings"), FORMULAS)

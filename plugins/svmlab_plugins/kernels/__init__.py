@@ -1,4 +1,4 @@
-"""The built-in kernels. Each class loads at first use: `from svmlab_plugins.kernels import Tree`."""
+"""The built-in kernels. `from svmlab_plugins.kernels import Tree` loads that one alone."""
 
 from typing import Any
 

@@ -71,7 +71,7 @@ class Pyramid(PreparedKernel):
         return Counted.of(partial(self._cells, X[0].shape[1]), self.normalise, X)
 
     def _cells(self, n_features: int, sets: Rows) -> Bags:
-        """A cell's j-th vector gets a key of its own. Then a dot product gives min(count, count)."""
+        """A cell's j-th vector gets a key of its own, so a dot product gives the lesser count."""
         if sets[0].shape[1] != n_features:
             raise UserError(
                 f"These vectors have {sets[0].shape[1]} features, and the training sets' "
