@@ -4,17 +4,21 @@ import re
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
+from svmlab.core.arrays import Floats, Indices, spread_over
+from svmlab.data.cells import Coded
 from svmlab.data.dataset import are_whole
 
 # These are matched against a name's lower-case words, so that `paid` and `arrow` are safe.
-ID_NAME = re.compile(r"\b(?:user|customer|client|patient|subject|sample|order|row|uu|gu)?id$|^id\b")
+ID_NAME = re.compile(
+    r"\b(?:user|customer|client|patient|subject|sample|order|row|uu|gu)?id$|^id\b|^index level \d$"
+)
 SUBJECT_NAME = re.compile(
     r"(?:user|customer|client|patient|subject|participant|person|speaker)(?: name| no| number)?"
 )
 SERIAL_NAME = re.compile(
-    r"^(?:column 1|unnamed 0|)$|\b(?:no|nr|num|number|code|key|index|row|record|serial|account)$"
+    r"^(?:column 1|unnamed 0|)$"
+    r"|\b(?:no|nr|num|number|code|key|index|row|record|serial|account|ref|reference)$"
 )
 WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 BY_NAME, RECORD_NUMBER = "an id, by its name", "a record number"
@@ -24,42 +28,70 @@ SUBJECT_REASONS = (BY_NAME, RECORD_NUMBER, ONE_LABEL_EACH)
 FEWEST_ROWS_JUDGED = 8
 MANY_VALUES = 20
 LEAST_SERIAL_NUMBER = 10_000
+VALUES_SAMPLED = 1000
 
 
-def identifies_rows(
-    name: str, column: pd.Series, labels: pd.Series | None, is_first: bool
-) -> str | None:
+def is_named_as_id(name: str) -> bool:
+    return bool(ID_NAME.search(_words(name)) or SUBJECT_NAME.fullmatch(_words(name)))
+
+
+def id_by_name(name: str, coded: Coded) -> str | None:
+    """A `region_id` with few values is a category."""
+    n_distinct, n_rows = len(coded.distinct), coded.counts.sum()
+    least = min(MANY_VALUES, n_rows / 2) if ID_NAME.search(_words(name)) else MANY_VALUES
+    return BY_NAME if n_distinct > least else None
+
+
+def id_in_text(coded: Coded, labels: Indices | None) -> str | None:
+    """Why the column is not a feature, or None if it is one. `labels` are codes."""
+    if coded.counts.sum() < FEWEST_ROWS_JUDGED:
+        return None
+    if labels is not None and _gives_label_away(coded, labels):
+        return ONE_LABEL_EACH
+    return "text that differs in most rows" if mostly_differs(coded) else None
+
+
+def mostly_differs(coded: Coded) -> bool:
+    n_distinct, n_rows = len(coded.distinct), coded.counts.sum()
+    return bool(n_distinct == n_rows or n_distinct > max(MANY_VALUES, n_rows / 2))
+
+
+def id_in_numbers(name: str, values: Floats, is_first: bool, has_header: bool) -> str | None:
     """Why the column is not a feature, or None if it is one."""
-    values = column.dropna()
-    n_rows, n_distinct = len(values), values.nunique()
-    words = WORD_BREAK.sub(" ", name).strip().lower()
-    if ID_NAME.search(words) and n_distinct > min(MANY_VALUES, n_rows / 2):
-        return BY_NAME
-    if SUBJECT_NAME.fullmatch(words) and n_distinct > MANY_VALUES:
-        return BY_NAME
-    if n_rows < FEWEST_ROWS_JUDGED:
+    sample = values[spread_over(len(values), VALUES_SAMPLED)]
+    sample = sample[~np.isnan(sample)]
+    if not are_whole(sample) or len(np.unique(sample)) < 0.8 * len(sample):
         return None
-    if not is_numeric_dtype(values):
-        if labels is not None and _gives_label_away(values, labels):
-            return ONE_LABEL_EACH
-        distinct = n_distinct == n_rows or n_distinct > max(MANY_VALUES, n_rows / 2)
-        return "text that differs in most rows" if distinct else None
-    if not are_whole(values.to_numpy()) or n_distinct < 0.9 * n_rows:
-        return None
-    if n_distinct == n_rows == np.ptp(values) + 1:
+    values = values[~np.isnan(values)]
+    n_rows, steps = len(values), np.diff(values)
+    if is_first and has_header and name == "column 1" and n_rows > 1 and (steps == 1).all():
         return "a counter"
-    rises = values.is_monotonic_increasing and n_distinct == n_rows
+    if n_rows < FEWEST_ROWS_JUDGED or not are_whole(values):
+        return None
+    is_ordered = (steps > 0).all() or (steps < 0).all()
+    n_distinct = n_rows if is_ordered else len(pd.unique(values))
+    # Some rows of a long count may have been deleted.
+    if n_distinct == n_rows and np.ptp(values) < n_rows + (n_rows > MANY_VALUES) * n_rows / 2:
+        return "a counter"
     # A first column with no name is called `column 1`, and may as well be a measurement.
-    looks_serial = name != "column 1" or values.median() >= LEAST_SERIAL_NUMBER
-    if (is_first and rises) or (SERIAL_NAME.search(words) and looks_serial):
-        return RECORD_NUMBER
-    return None
+    looks_serial = has_header or np.median(values) >= LEAST_SERIAL_NUMBER
+    is_named = SERIAL_NAME.search(_words(name)) and looks_serial and n_distinct >= 0.9 * n_rows
+    return (
+        RECORD_NUMBER if is_named or (is_ordered and (is_first or n_rows > MANY_VALUES)) else None
+    )
 
 
-def _gives_label_away(values: pd.Series, labels: pd.Series) -> bool:
+def _words(name: str) -> str:
+    return WORD_BREAK.sub(" ", name).strip().lower()
+
+
+def _gives_label_away(coded: Coded, labels: Indices) -> bool:
     """Whether many values repeat, and always with their own label, as a subject's name does."""
-    repeated = values[values.duplicated(keep=False)]
-    labels = labels.reindex(repeated.index)
-    if repeated.nunique() <= MANY_VALUES or labels.nunique() < 2:
+    repeats = coded.counts > 1
+    if repeats.sum() <= MANY_VALUES:
         return False
-    return bool(labels.groupby(repeated).nunique().max() == 1)
+    rows = coded.spread(repeats, False)
+    codes, labels = coded.codes[rows], labels[rows]
+    label_of = np.empty(len(repeats), dtype=labels.dtype)
+    label_of[codes] = labels
+    return bool((label_of[codes] == labels).all() and (labels != labels[0]).any())

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from svmlab.core.errors import UserError
+
 NameOrNumber: TypeAlias = str | int
+
+MOST_SKIPPED = 10_000
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,10 @@ class FileOptions:
     dayfirst: bool | None = None
     encoding: str | None = None
     sheet: NameOrNumber | None = None
+
+    def __post_init__(self) -> None:
+        if self.skip_rows is not None and not 0 <= self.skip_rows <= MOST_SKIPPED:
+            raise UserError(f"dataset.skip_rows must be 0 to {MOST_SKIPPED}, not {self.skip_rows}.")
 
 
 @dataclass(frozen=True)
@@ -33,3 +41,10 @@ class ColumnOptions:
     categorical: tuple[NameOrNumber, ...] = ()
     numeric: tuple[NameOrNumber, ...] = ()
     text: tuple[NameOrNumber, ...] = ()
+
+
+@dataclass(frozen=True)
+class TrainingOptions(ColumnOptions, FileOptions):
+    """`index_base` is the index of a LIBSVM file's first feature."""
+
+    index_base: Literal[0, 1] | None = None

@@ -1,34 +1,50 @@
-"""Categories and labels that people typed in more than one way."""
+"""Categories, labels and names that people typed in more than one way."""
 
+import re
 import unicodedata
-
-import pandas as pd
+from collections.abc import Iterable
+from functools import lru_cache
 
 MOST_SPELLINGS_SHOWN = 3
+NEEDLESS_END = re.compile(r"(?<=\d)\.0+$|(?<=[^\W])\.$")
 
 
-def _essence(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split())
+def essence(text: str) -> str:
+    """What is left without case, extra spaces, a full stop, or a whole number's `.0`."""
+    return NEEDLESS_END.sub("", " ".join(unicodedata.normalize("NFKC", text).casefold().split()))
 
 
-def merge_spellings(tables: list[pd.DataFrame], name: str) -> str | None:
-    """In this column, respell what differs only in case, spaces or a full stop. Say what changed.
+def composed(text: str) -> str:
+    """An accented letter can be one character or two."""
+    return unicodedata.normalize("NFC", text)
 
-    The first table's commonest spelling wins.
-    """
+
+def commonest_spellings(by_frequency: Iterable[str]) -> tuple[str, ...]:
     commonest: dict[str, str] = {}
-    spellings = {
-        text: commonest.setdefault(_essence(text), text)
-        for table in tables
-        for text in table[name].value_counts().index
-    }
-    changes = [f"{old!r} as {new!r}" for old, new in spellings.items() if old != new]
+    for text in by_frequency:
+        commonest.setdefault(essence(text), composed(text))
+    return tuple(commonest.values())
+
+
+def respelt(texts: list[str], spellings: tuple[str, ...] | None) -> list[str]:
+    if spellings is None:
+        return [composed(text) for text in texts]
+    known = _by_essence(spellings)
+    return [known.get(essence(text)) or composed(text) for text in texts]
+
+
+def describe_changes(name: str, texts: list[str], spellings: tuple[str, ...]) -> str | None:
+    pairs = zip(texts, respelt(texts, spellings), strict=True)
+    changes = [f"{old!r} as {new!r}" for old, new in pairs if composed(old) != new]
+    more = ", ..." if len(changes) > MOST_SPELLINGS_SHOWN else ""
     if not changes:
         return None
-    for table in tables:
-        table[name] = table[name].map(spellings).astype(object)
-    more = ", ..." if len(changes) > MOST_SPELLINGS_SHOWN else ""
     return (
         f"Column {name!r}: read {', '.join(changes[:MOST_SPELLINGS_SHOWN])}{more}. "
         "To keep them apart, name the column in dataset.categorical."
     )
+
+
+@lru_cache(maxsize=64)
+def _by_essence(spellings: tuple[str, ...]) -> dict[str, str]:
+    return {essence(text): text for text in spellings}

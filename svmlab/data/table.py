@@ -1,170 +1,142 @@
-"""From a grid of text to typed rows. The training file decides how each column is read."""
+"""From the grid of a training or a test file to its labelled rows."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections import Counter
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from svmlab.core.arrays import Floats, Indices
 from svmlab.core.errors import UserError
-from svmlab.data.cells import GAPS, look_numeric, mostly_numeric, present, to_numbers
+from svmlab.core.input_kinds import Input
+from svmlab.data import identifiers
+from svmlab.data.account import account, respellings
+from svmlab.data.batch import ROW_NUMBER, Batch
+from svmlab.data.batches import grid_batch, mark_of
 from svmlab.data.dataset import Data, Rows
-from svmlab.data.delimited import Grid, read_grid
-from svmlab.data.identifiers import SUBJECT_REASONS, identifies_rows
-from svmlab.data.spellings import merge_spellings
+from svmlab.data.grid import Grid
+from svmlab.data.kinds import described, guess_kind, why_no_feature
+from svmlab.data.matching import match_columns
+from svmlab.data.options import FileOptions, TrainingOptions
+from svmlab.data.roles import Wishes, choose_target, infer_schema
+from svmlab.data.schema import Column, Kind, Role, Schema
+from svmlab.data.spellings import essence
+from svmlab.data.values import Values
 
-NO_TARGET = "none"
-MOST_NAMES_SHOWN = 8
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    """The user's overrides. A column is given by its name, or by its number from 1."""
-
-    target: str | int | None = None
-    header: bool | None = None
-    ignore: tuple[str | int, ...] = ()
-    keep: tuple[str | int, ...] = ()
-    categorical: tuple[str | int, ...] = ()
+NO_LABEL = "have no label, and were set aside"
 
 
-@dataclass(frozen=True)
-class Schema:
-    """Which columns are used, and which of them hold numbers. `ids` repeat, as subjects do."""
-
-    features: tuple[str, ...]
-    target: str | None
-    numeric: frozenset[str]
-    ids: tuple[str, ...]
-
-    @property
-    def columns(self) -> list[str]:
-        return [*self.features, *([] if self.target is None else [self.target])]
-
-
-def read_tables(files: list[tuple[Path, str]], options: TableOptions) -> Data:
-    """Read a training file and perhaps a test file."""
-    known_names = set() if options.target in (None, NO_TARGET) else {str(options.target)}
-    grid = read_grid(*files[0], options.header, known_names)
-    schema, notes = _infer_schema(grid, options)
-    grids = [grid, *(_read_like(grid, schema, *file) for file in files[1:])]
-    tables = [_typed_table(each, schema) for each in grids]
-    warnings = [
-        f"{len(each.cells) - len(table)} row(s) of {each.path} have no label, and were set aside."
-        for each, table in zip(grids, tables, strict=True)
-        if len(table) < len(each.cells)
-    ]
-    as_typed = schema.numeric | {grid.column(given) for given in options.categorical}
-    for name in schema.columns:
-        if name not in as_typed and (change := merge_spellings(tables, name)):
-            warnings.append(change)
-    parts = [_rows(table, schema) for table in tables]
-    test = parts[1] if len(parts) > 1 else None
-    keys = tuple(
-        present(grid.cells[name]).reindex(tables[0].index).to_numpy() for name in schema.ids
+def read_training_table(grid: Grid, options: TrainingOptions, form: Input) -> Data:
+    everything = Values(grid, options, options.decimal or grid.shown_mark())
+    wishes = Wishes.of(grid, options)
+    target = choose_target(everything, options, wishes)
+    kept = _labelled(
+        everything, target and described(everything, target, False), target and target.name
     )
+    values = replace(everything, grid=grid.take(kept))
+    schema = infer_schema(values, wishes, target, form)
+    names = {name: name for name in grid.columns}
+    batch = _complete(values, schema, names, len(grid) - len(kept))
+    rows = batch.rows
+    if form is Input.SIMILARITIES:
+        _check_square(grid, schema)
+        rows.features[ROW_NUMBER] = kept + 1.0
+    at = np.searchsorted(values.grid.numbers, rows.numbers)
+    remarks = (f"{n:,} row(s) of {grid.source} {remark}." for remark, n in batch.remarks.items())
     return Data(
-        parts[0], test, keys=keys, notes=(grid.describe(), *notes), warnings=tuple(warnings)
+        rows,
+        keys=tuple(_key(values.grid, name)[at] for name in _subjects(values, schema, rows)),
+        notes=tuple(account(values.grid, schema, rows)),
+        warnings=(*remarks, *respellings(values.grid, schema)),
+        file_schema=schema,
     )
 
 
-def _infer_schema(grid: Grid, options: TableOptions) -> tuple[Schema, list[str]]:
-    names = list(grid.cells)
-    ignore, keep, categorical = (
-        {grid.column(given) for given in option}
-        for option in (options.ignore, options.keep, options.categorical)
-    )
-    used = [name for name in names if name not in ignore]
-    target, notes = _choose_target(grid, used, options.target)
-    numeric = {n for n in names if n not in categorical and mostly_numeric(grid.cells[n])}
-    candidates = [name for name in used if name != target]
-    labels = None if target is None else present(grid.cells[target])
-
-    features, ids = [], []
-    for name in (name for name in names if name != target):
-        cells = present(grid.cells[name])
-        values = to_numbers(cells, grid.decimal_comma) if name in numeric else cells
-        reason = identifies_rows(name, values, labels, is_first=name == names[0])
-        # A lone numeric column is the x of a curve, however evenly it is spaced.
-        is_wanted = name in keep | categorical or (name in numeric and len(candidates) == 1)
-        if name not in ignore and (is_wanted or not (reason or cells.empty)):
-            features.append(name)
-            continue
-        if name not in ignore:
-            why = f"{reason} (dataset.keep)" if reason else "it is empty"
-            notes.append(f"left out {name!r}: {why}")
-        # An id that the user ignores still says which rows belong together.
-        if reason in SUBJECT_REASONS and not cells.is_unique:
-            ids.append(name)
-    if not features:
-        raise UserError(f"{grid.path} has no column to learn from: {'; '.join(notes)}.")
-    if categories := [name for name in features if name not in numeric]:
-        more = ", ..." if len(categories) > MOST_NAMES_SHOWN else ""
-        notes.append(f"categories, one-hot: {', '.join(categories[:MOST_NAMES_SHOWN])}{more}")
-    if n_gaps := int(grid.cells[features].isin(GAPS).to_numpy().sum()):
-        notes.append(f"{n_gaps} gap(s), filled from the training rows")
-    return Schema(tuple(features), target, frozenset(numeric), tuple(ids)), notes
-
-
-def _choose_target(
-    grid: Grid, used: list[str], given: str | int | None
-) -> tuple[str | None, list[str]]:
-    if given == NO_TARGET and NO_TARGET not in grid.cells:
-        return None, []
-    if given is None and used:
-        return used[-1], [f"target: {used[-1]!r}, the last column (dataset.target)"]
-    if given is None or (target := grid.column(given)) not in used:
-        raise UserError("dataset.ignore leaves out the target column.")
-    return target, [f"target: {target!r}"]
-
-
-def _read_like(train: Grid, schema: Schema, path: Path, text: str) -> Grid:
-    """A test file's grid, matched by name where both files have a header, else by position."""
-    grid = read_grid(path, text, None if train.has_header else False, set(train.cells))
-    if grid.has_header:
-        for name in schema.columns:
-            if name not in grid.cells:
-                raise UserError(f"{path} lacks the column {name!r}, which {train.path} has.")
-        return grid
-    if list(grid.names_by_number) != list(train.names_by_number):
+def read_test_table(grid: Grid, schema: Schema, options: FileOptions) -> Batch:
+    if not schema.columns:
+        raise UserError(f"{grid.source} is a table, and the training file is in LIBSVM's format.")
+    names, target = match_columns(grid, schema), schema.target
+    if target is not None and target.name not in names:
         raise UserError(
-            f"{path} has {grid.cells.shape[1]} columns, and {train.path} has "
-            f"{train.cells.shape[1]}. Without headers, both need the same columns."
+            f"{grid.source} lacks the column {target.name!r}, the target, so it cannot be a test "
+            "file. To predict its rows, train without it, and then run: svmlab predict."
         )
-    return replace(grid, cells=grid.cells.set_axis(train.cells.columns, axis="columns"))
+    values = Values(grid, options, mark_of(grid, schema, options))
+    kept = _labelled(values, target, target and names[target.name])
+    return _complete(replace(values, grid=grid.take(kept)), schema, names, len(grid) - len(kept))
 
 
-def _typed_table(grid: Grid, schema: Schema) -> pd.DataFrame:
-    """The columns in use, and the rows that have a label."""
-    table = pd.DataFrame(
-        {name: _typed_column(grid, name, name in schema.numeric) for name in schema.columns}
+def _labelled(values: Values, target: Column | None, name: str | None) -> Indices:
+    grid = values.grid
+    if target is None or name is None:
+        return np.arange(len(grid))
+    is_number = target.kind is Kind.NUMBER
+    has_label = (
+        ~np.isnan(values.of(target, name)) if is_number else grid.columns[name].coded.codes >= 0
     )
-    if schema.target is not None:
-        table = table.dropna(subset=[schema.target])
-    if table.empty:
-        raise UserError(f"{grid.path} has no label in column {schema.target!r}.")
-    return table
+    if not has_label.any():
+        raise UserError(f"{grid.source} has no label in column {name!r}.")
+    return np.flatnonzero(has_label)
 
 
-def _rows(table: pd.DataFrame, schema: Schema) -> Rows:
-    labels = None if schema.target is None else table[schema.target].to_numpy()
-    return Rows(table[list(schema.features)], labels, table.index.to_numpy())
+def _complete(values: Values, schema: Schema, names: dict[str, str], n_unlabelled: int) -> Batch:
+    """The batch with its weights, and with a query for every row if it has any."""
+    batch, grid = grid_batch(values, schema, names), values.grid
+    rows = batch.rows
+    for column in schema.having(Role.QUERY):
+        if rows.queries is not None and (is_blank := rows.queries == "").any():
+            raise UserError(
+                f"{grid.source}, row {rows.numbers[is_blank][0]}, has no query in {column.name!r}."
+            )
+    for column in schema.having(Role.WEIGHT):
+        if column.name in names:
+            weights = _weights(values, names[column.name])
+            rows = replace(rows, weights=weights[np.searchsorted(grid.numbers, rows.numbers)])
+    return replace(batch, rows=rows, remarks=batch.remarks + Counter({NO_LABEL: n_unlabelled}))
 
 
-def _typed_column(grid: Grid, name: str, numeric: bool) -> pd.Series:
-    cells = grid.cells[name]
-    is_gap = cells.isin(GAPS)
-    if not numeric:
-        return cells.mask(is_gap)
-    values = to_numbers(cells, grid.decimal_comma)
-    if (unread := cells[values.isna() & ~is_gap]).empty:
-        return values
-    remedy = (
-        "Write plain numbers, with one kind of decimal mark and no grouping or units"
-        if look_numeric(unread).iloc[0]
-        else "Mend that cell or leave it empty"
-    )
-    raise UserError(
-        f"{grid.path}, row {unread.index[0]}, column {name!r}: {unread.iloc[0]!r} cannot be read "
-        f"as a number, in a column of numbers. {remedy}, or name the column in dataset.categorical "
-        "or dataset.ignore."
-    )
+def _weights(values: Values, name: str) -> Floats:
+    weights = values.of(described(values, Column(name, Role.WEIGHT), False), name)
+    if (is_bad := ~(weights >= 0)).any():
+        place = values.grid.place(int(is_bad.argmax()), name)
+        raise UserError(f"{place}: a weight must be a number, zero or more.")
+    if not weights.any():
+        raise UserError(f"{values.grid.source}: every weight in column {name!r} is zero.")
+    return weights
+
+
+def _subjects(values: Values, schema: Schema, rows: Rows) -> list[str]:
+    """The columns that keep rows together. An id that the user ignores still does."""
+    names = [column.name for column in schema.having(Role.GROUP)]
+    if schema.form is not Input.SETS:
+        names += [column.name for column in schema.having(Role.SET)]
+    if names or schema.form is Input.SETS or rows.queries is not None:
+        return names
+    reasons = {column.name: column.why for column in schema.having(Role.ID)}
+    for name in (column.name for column in schema.having(Role.IGNORED) if not column.why):
+        kind = Kind.CATEGORY if guess_kind(values, name) is Kind.CATEGORY else Kind.TEXT
+        labels = None if rows.labels is None else pd.factorize(rows.labels)[0]
+        reasons[name] = why_no_feature(values, name, kind, labels, is_first=False) or ""
+    return [name for name, why in reasons.items() if why in identifiers.SUBJECT_REASONS]
+
+
+def _key(grid: Grid, name: str) -> Floats:
+    """A number for each value, and NaN for a gap, which ties its row to no other."""
+    cells = grid.columns[name]
+    if (numbers := cells.plain_numbers(None)) is not None and np.nanmax(
+        np.append(numbers, 0)
+    ) < 2**53:
+        return numbers
+    coded = cells.coded
+    if len(coded.distinct) == len(grid):
+        return coded.codes.astype(float)
+    same = pd.factorize(np.array([essence(text) for text in coded.distinct.tolist()], object))[0]
+    return coded.spread(same, np.nan)
+
+
+def _check_square(grid: Grid, schema: Schema) -> None:
+    if len(schema.features) != len(grid):
+        raise UserError(
+            f"A precomputed kernel needs a column of numbers for each row. {grid.source} has "
+            f"{len(grid):,} rows and, without the target and ids, {len(schema.features):,} columns."
+        )

@@ -1,0 +1,113 @@
+"""Guessing what a column holds, and whether it is a feature."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from svmlab.core.arrays import Indices, spread_over
+from svmlab.core.errors import UserError
+from svmlab.data import identifiers, limits
+from svmlab.data.cells import CELLS_SAMPLED, NUMBER_GAPS, Cells
+from svmlab.data.dates import COMPACT_DATE, DATE
+from svmlab.data.encoders import WORD
+from svmlab.data.numerals import MARKS, looks_numeric, read_numeral
+from svmlab.data.schema import Column, Kind, Role
+from svmlab.data.spellings import commonest_spellings
+from svmlab.data.values import Values
+
+FEWEST_WORDS_IN_TEXT = 4
+COMPACT_DATES = (19000101, 20991231)
+# With this many different words, and this share of them, a column holds codes, not stray words.
+FEWEST_CODES, LEAST_SHARE_OF_CODES = 20, 0.1
+
+
+def guess_kind(values: Values, name: str) -> Kind | None:
+    """None if the column is empty."""
+    cells = values.grid.columns[name]
+    if cells.declared is Kind.DATE:
+        return Kind.DATE if cells.array.null_count < len(cells.array) else None
+    if cells.declared is None and (plain := cells.plain_numbers(values.mark)) is not None:
+        if np.isnan(plain[0]) and np.isnan(plain).all():
+            return Kind.CATEGORY if len(cells.coded.distinct) else None
+        return Kind.DATE if _are_compact_dates(plain) else Kind.NUMBER
+    if not (sample := cells.coded.sample()):
+        return None
+    if cells.declared is not None:
+        return cells.declared
+    filled = {text: n for text, n in sample.items() if text not in NUMBER_GAPS}
+    for kind, test in ((Kind.DATE, DATE.fullmatch), (Kind.NUMBER, looks_numeric)):
+        if _mostly(filled, test):
+            return kind
+    n_words = sum(len(re.findall(WORD, text[:200])) * n for text, n in sample.items())
+    is_wordy = n_words >= FEWEST_WORDS_IN_TEXT * sum(sample.values())
+    varies = 4 * len(cells.coded.distinct) > cells.coded.counts.sum()
+    return Kind.TEXT if is_wordy and varies else Kind.CATEGORY
+
+
+def why_no_feature(
+    values: Values, name: str, kind: Kind, labels: Indices | None, is_first: bool
+) -> str | None:
+    """The reason, if the column only identifies rows."""
+    cells = values.grid.columns[name]
+    if identifiers.is_named_as_id(name) and (why := identifiers.id_by_name(name, cells.coded)):
+        return why
+    if kind is Kind.CATEGORY:
+        return identifiers.id_in_text(cells.coded, labels)
+    if kind is Kind.NUMBER:
+        numbers = values.of(described(values, Column(name), as_typed=False), name)
+        return identifiers.id_in_numbers(name, numbers, is_first, values.grid.has_header)
+    return None
+
+
+def described(values: Values, column: Column, as_typed: bool) -> Column:
+    """The column with what its kind needs to be read again: a unit, a date order or spellings."""
+    cells = values.grid.columns[column.name]
+    if column.kind is Kind.NUMBER and cells.plain_numbers(values.mark) is None:
+        read = (read_numeral(text, mark) for text in cells.coded.sample() for mark in MARKS)
+        units = Counter(unit for _, unit in read if unit)
+        return replace(column, unit=max(units, key=units.__getitem__, default=""))
+    if column.kind is Kind.DATE and cells.declared is not Kind.DATE:
+        return replace(column, dayfirst=values.dayfirst(column.name, None))
+    if column.kind is not Kind.CATEGORY:
+        return column
+    coded = cells.coded
+    if len(coded.distinct) > limits.MOST_CATEGORIES:
+        remedy = (
+            "dataset.ignore or dataset.text" if column.role is Role.FEATURE else "dataset.ignore"
+        )
+        raise UserError(
+            f"{values.grid.source}, column {column.name!r}, has {len(coded.distinct):,} different "
+            f"values, and the limit is {limits.MOST_CATEGORIES:,}. Name it in {remedy}."
+        )
+    if as_typed and cells.plain_numbers(None) is None:
+        return column
+    by_frequency = coded.distinct.take(np.argsort(-coded.counts, kind="stable")).tolist()
+    return replace(column, spellings=commonest_spellings(by_frequency))
+
+
+def has_leading_zeros(cells: Cells) -> bool:
+    """Labels such as 01 and 02 are names, which would lose their spelling as numbers."""
+    head = Cells(cells.array[:CELLS_SAMPLED])
+    return cells.is_text and any(
+        re.fullmatch(r"0\d+", text) for text in head.coded.distinct.tolist()
+    )
+
+
+def _mostly(sample: dict[str, int], test: Callable[[str], object]) -> bool:
+    others = [n for text, n in sample.items() if not test(text)]
+    total = sum(sample.values())
+    are_codes = len(others) >= FEWEST_CODES and sum(others) >= LEAST_SHARE_OF_CODES * total
+    return bool(total) and 2 * sum(others) <= total and not are_codes
+
+
+def _are_compact_dates(numbers: np.ndarray) -> bool:
+    if (
+        numbers[0] < COMPACT_DATES[0]
+        or not COMPACT_DATES[0] <= np.nanmax(numbers) <= COMPACT_DATES[1]
+    ):
+        return False
+    sample = numbers[spread_over(len(numbers), CELLS_SAMPLED)]
+    return all(COMPACT_DATE.fullmatch(f"{x:.10g}") for x in sample[~np.isnan(sample)])
