@@ -7,5 +7,5 @@ defaults:
   - override /tuning: none
   - override /evaluation: holdout
   - override /analysis: bounds
-dataset: {rows: 4000, noise: 0.4}
+dataset: {rows: 4000, noise: 0.5}
 model: {C: 10000}

@@ -8,4 +8,4 @@ defaults:
   - override /tuning: none
   - override /evaluation: none
   - override /analysis: perceptron_steps
-dataset: {rows: 60, noise: 0.6}
+dataset: {rows: 70, noise: 0.8}

@@ -7,4 +7,4 @@ defaults:
   - override /tuning: none
   - override /evaluation: none
   - override /analysis: soft_margin
-dataset: {rows: 60, noise: 0.6}
+dataset: {rows: 70, noise: 0.75}

@@ -6,5 +6,5 @@ defaults:
   - override /tuning: none
   - override /evaluation: none
   - override /analysis: stability
-kernel: {sigma: 0.8}
-model: {C: 1, epsilon: 0.02}
+kernel: {sigma: 0.7}
+model: {C: 2, epsilon: 0.02}

@@ -79,7 +79,7 @@ def log_scale(axes: Axes, which: Literal["x", "y", "xy"]) -> None:
         axes.set(**{f"{name}scale": "log"})
         axis = getattr(axes, f"{name}axis")
         axis.set_major_formatter(lambda value, _: f"{value:g}")
-        axis.set_minor_formatter("")
+        axis.set_ticks([], minor=True)
 
 
 def shared_legend(figure: Figure, among: Sequence[Axes]) -> None:
@@ -102,7 +102,9 @@ def rendered(draw: Callable[P, Figure]) -> Callable[P, bytes]:
     @wraps(draw)
     def png(*args: P.args, **kwargs: P.kwargs) -> bytes:
         with _styled():
-            return _encode([_picture(draw(*args, **kwargs))], format="PNG")
+            figure = draw(*args, **kwargs)
+            figure.canvas.draw()
+        return _encode([_snapshot(figure)], 256, format="PNG")
 
     return png
 
@@ -123,7 +125,7 @@ def animated(draw: Callable[P, Iterator[Any]]) -> Callable[P, bytes]:
                     figure.draw_artist(artist)
                 frames.append(_snapshot(figure))
         milliseconds = [450] * (len(frames) - 1) + [2500]
-        return _encode(frames, format="GIF", save_all=True, duration=milliseconds, loop=0)
+        return _encode(frames, 32, format="GIF", save_all=True, duration=milliseconds, loop=0)
 
     return gif
 
@@ -138,20 +140,18 @@ def _styled() -> Iterator[None]:
         yield
 
 
-def _picture(figure: Any) -> Any:
-    figure.canvas.draw()
-    return _snapshot(figure)
-
-
 def _snapshot(figure: Any) -> Any:
-    """With 256 colours a plot looks the same, at a third of the size."""
     from PIL import Image
 
-    image = Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")
-    return image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    return Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")
 
 
-def _encode(frames: Sequence[Any], **options: Any) -> bytes:
+def _encode(frames: Sequence[Any], n_colours: int, **options: Any) -> bytes:
+    """With a palette a plot looks the same, at a third of the size."""
+    from PIL.Image import Dither, Quantize
+
+    palette = frames[-1].quantize(n_colours, Quantize.MAXCOVERAGE, kmeans=1)
+    first, *others = (frame.quantize(palette=palette, dither=Dither.NONE) for frame in frames)
     file = io.BytesIO()
-    frames[0].save(file, append_images=frames[1:], **options)
+    first.save(file, append_images=others, **options)
     return file.getvalue()

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, final
 
 import numpy as np
 import pandas as pd
-from svmlab.estimators.mercer import mercer_check
 
 from svmlab.analysis.contract import Analysis
 from svmlab.analysis.needs import Needs
@@ -21,6 +20,7 @@ from svmlab.analysis.variants import plugin
 from svmlab.core.arrays import spread_over
 from svmlab.core.input_kinds import Input
 from svmlab.core.kernel import Kernel
+from svmlab.estimators.mercer import mercer_check
 from svmlab.registry import register
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult
@@ -107,5 +107,9 @@ def _figure(table: pd.DataFrame, least: pd.DataFrame | None) -> Figure:
             )
         axes.set_xticks(range(least.shape[1]), [f"{gamma:.2g}" for gamma in least.columns])
         axes.set_yticks(range(len(least)), [f"{shift:g}" for shift in least.index])
-        axes.set(title="The sigmoid's least eigenvalue", xlabel="gamma", ylabel="coef0")
+        axes.set(
+            title=f"The sigmoid's least eigenvalue, on up to {MOST_MAPPED_ROWS} rows",
+            xlabel="gamma",
+            ylabel="coef0",
+        )
     return figure

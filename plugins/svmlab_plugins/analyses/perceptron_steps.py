@@ -38,7 +38,7 @@ from svmlab.study.training import Trained
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_ROWS, MOST_FRAMES, XOR_UPDATES = 2000, 30, 40
+MOST_ROWS, MOST_FRAMES, XOR_UPDATES = 2000, 32, 40
 
 
 @register("perceptron_steps")
@@ -147,6 +147,6 @@ def _animation(steps: list[Trained], target: Target) -> Iterator[Any]:
         axes.contourf(*plane.ticks, f, [-reach, 0, reach], colors=[BLUE, RED], alpha=0.13)
         draw_levels(axes, plane, f, [0.0], **LINE)
         axes.scatter(*points[mistakes > before].T, 160, fc="none", ec=INK, linewidths=1.4)
-        title = f"Update {mistakes.sum()}, on the ringed row: {_n_wrong(fit, target)} wrong"
+        title = f"Update {mistakes.sum()} (on what is ringed) leaves {_n_wrong(fit, target)} wrong"
         yield [*axes.collections[still:], axes.set_title(title)]
         before = mistakes

@@ -33,7 +33,7 @@ from svmlab.study.study import Study
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_ROWS, MOST_LIFTED = 2000, 2000
+MOST_ROWS, MOST_LIFTED = 2000, 50_000
 FIXED_FEATURES, FIXED_ROWS = 4, 100
 SOLVERS = {"primal": "primal_qp", "dual": "cvxopt"}
 TIMED = ("primal, lift", "dual, kernel")
@@ -45,11 +45,11 @@ TIMED = ("primal, lift", "dual, kernel")
 class PrimalDual(Analysis):
     """One SVM solved four ways, and the cost of two of them on random data of growing size.
 
-    `rows` grow with 4 features, and `features` with 100 rows.
+    `rows` grow with 4 features, and `features` with 100 rows until the lift passes 50,000.
     """
 
     rows: tuple[int, ...] = (50, 100, 200, 400, 800, 1600)
-    features: tuple[int, ...] = (2, 4, 8, 16, 32, 48)
+    features: tuple[int, ...] = (2, 4, 8, 16, 32, 64, 128, 256)
 
     def __post_init__(self) -> None:
         check_series("analysis.rows", self.rows, least=10, whole=True)
@@ -64,7 +64,7 @@ class PrimalDual(Analysis):
             is_plain and kernel.degree > 0, "the kernel (x.z + 1)^degree", "kernel.degree=2 alone"
         )
         needs.at_most_rows(MOST_ROWS)
-        widest = max(self.features[-1], FIXED_FEATURES, study.data.train.features.shape[1])
+        widest = max(self.features[0], FIXED_FEATURES, study.data.train.features.shape[1])
         needs.that(
             lifted_width(widest, kernel.degree) <= MOST_LIFTED,
             f"a lift of at most {MOST_LIFTED:,} features",
@@ -87,7 +87,11 @@ class PrimalDual(Analysis):
         proofs = {name: fit.estimator.certificate_ for name, fit in fits.items()}
         difference = float(np.ptp(list(values.values()), axis=0).max())
         sizes = [("rows", n, FIXED_FEATURES) for n in self.rows]
-        sizes += [("features", FIXED_ROWS, d) for d in self.features]
+        sizes += [
+            ("features", FIXED_ROWS, d)
+            for d in self.features
+            if lifted_width(d, degree) <= MOST_LIFTED
+        ]
         costs = pd.DataFrame(
             {"growing": growing, "rows": n, "features": d, "lifted": lifted_width(d, degree)}
             | {name: _seconds(routes[name], n, d) for name in TIMED}
@@ -135,6 +139,7 @@ def _figure(values: dict[str, Floats], costs: pd.DataFrame) -> Figure:
         answers.scatter(range(len(order)), f[order], size, shades[name], label=name, linewidths=0)
     answers.set(title="Four routes, f(x) on some rows", xlabel="rows, in order of f(x)", xticks=[])
     shared_legend(figure, [answers])
+    timings[0].sharey(timings[1])
     fixed = {"rows": f"{FIXED_FEATURES} features", "features": f"{FIXED_ROWS} rows"}
     for axes, (growing, other) in zip(timings, fixed.items(), strict=True):
         own = costs[costs.growing == growing]

@@ -87,9 +87,9 @@ class RandomStarts(Analysis):
                 f"  {name:<27}accuracy {scores.min():.3f} to {scores.max():.3f}; "
                 f"the starts disagree on {disputed} row(s)"
             )
-        table, middle = pd.concat(tables, ignore_index=True), self.hidden[len(self.hidden) // 2]
+        table, few = pd.concat(tables, ignore_index=True), self.hidden[1]
         shown = {
-            f"{self.starts} networks of {middle} hidden units": (groups[NETWORK, middle], PINK),
+            f"{self.starts} networks of {few} hidden units": (groups[NETWORK, few], PINK),
             f"{self.starts} SVMs, the rows shuffled for each": (svms, INK),
         }
         return Finding(

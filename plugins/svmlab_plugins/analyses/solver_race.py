@@ -57,9 +57,11 @@ class SolverRace(Analysis):
                 absent.append(f"{name} optimises nothing, so it has no gap.")
                 continue
             try:
-                variant = final.with_solver(name, record_path=True, **limits)
+                # A last few steps by smo would hide how far the method gets by itself.
+                alone = {"polish": False} if hasattr(solver, "polish") else {}
+                variant = final.with_solver(name, record_path=True, **limits, **alone)
                 # The first fit pays for imports and compilation.
-                variant.with_solver(name, max_iter=2).fit()
+                final.with_solver(name, max_iter=2, **limits).fit()
                 fit = variant.fit()
             except UserError as error:
                 absent.append(f"{name} did not run: {error}")
@@ -69,13 +71,14 @@ class SolverRace(Analysis):
             paths.append(path)
             seconds, iterations = path.seconds.iloc[-1], path.iteration.iloc[-1]
             line = (
-                f"  {name:<19}{seconds:6.3f} s, {iterations:>7,} iterations, objective "
+                f"  {name:<19}{1000 * seconds:6.1f} ms, {iterations:>7,} iterations, objective "
                 f"{proof.dual_objective:.7g}, gap {proof.relative_gap:.1g}, {proof.stop_reason}"
             )
             lines.append((seconds, line))
         table = pd.concat(paths, ignore_index=True)
         heading = (
-            f"{len(paths)} solvers on the same {len(result.final.rows):,} rows, quickest first:"
+            f"{len(paths)} solvers on the same {len(result.final.rows):,} rows, "
+            "quickest first, once the kernel's values are cached:"
         )
         ranking = [line for _, line in sorted(lines)]
         return Finding([heading, *ranking, *absent], {"solvers.png": _figure(table)}, table=table)

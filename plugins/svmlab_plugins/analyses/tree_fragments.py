@@ -90,8 +90,9 @@ def _bag_accuracy(linear: Variant, reader: Trained, positions: Indices, held_out
 @rendered
 def _figure(table: pd.DataFrame) -> Figure:
     figure, [axes] = panels(1, 1, "Learning from trees", (6.6, 3.5))
-    for name, shade in zip(table.columns[1:], (AMBER, BLUE, GREEN, GREY), strict=True):
-        axes.plot(table.rows, table[name], "o--" if name == BAG else "o-", color=shade, label=name)
+    looks = {AMBER: "o-", BLUE: "s-", GREEN: "^:", GREY: "o--"}
+    for name, (shade, look) in zip(table.columns[1:], looks.items(), strict=True):
+        axes.plot(table.rows, table[name], look, color=shade, label=name, markersize=6, mfc="none")
     log_scale(axes, "x")
     axes.set(title="Held-out accuracy", xlabel="training trees", xticks=table.rows)
     shared_legend(figure, [axes])
