@@ -71,7 +71,7 @@ def two_class_charts(said: Responses, positive: int) -> list[Chart]:
     roc.line("guide", [0, 1], [0, 1])
     roc.line("line", xs[shown], ys[shown])
     name = "probability" if said.decisions is None else "decision value"
-    return [roc, _histogram("Scores by label", name, [scores[is_positive], scores[~is_positive]])]
+    return [roc, _histogram("Scores by label", name, [scores[~is_positive], scores[is_positive]])]
 
 
 def path_charts(path: Mapping[str, Floats]) -> list[Chart]:

@@ -7,7 +7,7 @@ from svmlab.report.text import show
 
 STOPS = {
     "optimal": "The fit is optimal, within its tolerance.",
-    "stationary": "The kernel is not positive semidefinite here, so a better fit may exist.",
+    "stationary": "The kernel is indefinite, so a better fit may exist: see svmlab mercer.",
     "separated": "The fit separates the training rows. It does not seek the widest margin.",
     "not_separable": "No boundary of this kind separates the training rows.",
     "iteration_limit": "The fit reached its limit of iterations before it finished.",
@@ -26,14 +26,13 @@ MEANINGS = {
     "geometric_margin": "The least y f(x)/|w|: negative if a training row is misclassified",
     "functional_margin": "The least y f(x)",
     "bias": "The constant in f(x)",
-    "n_beyond_margin": "Training rows with no slack, clear of the margin",
-    "n_on_margin": "Training rows on the margin",
-    "n_inside_margin": "Training rows on the right side, with slack",
+    "n_beyond_margin": "Training rows with no slack, clear of the margin, or inside the tube",
+    "n_on_margin": "Training rows on the margin, or the edge of the tube",
+    "n_inside_margin": "Training rows with slack: inside the margin, or outside the tube",
     "n_misclassified": "Training rows on the wrong side",
     "loo_bound": "Support vectors over rows, which bounds the leave-one-out error",
     "radius": "Of a ball that holds the rows, in the kernel's feature space",
     "radius_margin_bound": "Radius squared over margin squared",
-    "least_eigenvalue": "Of the kernel's matrix on a sample of the rows",
 }
 
 

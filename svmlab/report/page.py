@@ -11,10 +11,11 @@ from svmlab.data.dataset import Task
 from svmlab.report import answer_charts, tables
 from svmlab.report.certificate import certificate_table, stop_sentence
 from svmlab.report.search_charts import search_charts, varied
-from svmlab.report.text import clipped, printable, show
+from svmlab.report.text import clipped, show
 from svmlab.search.strategy import winner
 from svmlab.study import breakdown
 from svmlab.study.answer import Answer, classes_of
+from svmlab.study.printable import printable
 from svmlab.study.result import RunResult
 from svmlab.study.verdict import show_ends, show_score, title_of
 
@@ -24,7 +25,7 @@ MOST_TABLE_ROWS, LONGEST_LABEL = 200, 24
 
 def report_page(result: RunResult, command: str, boundary: bytes | None = None) -> str:
     """`boundary` is a PNG picture of the model."""
-    finding, answer = result.finding, result.answer
+    finding, answer, schema = result.finding, result.answer, result.data.file_schema
     certificate = getattr(result.final.estimator, "certificate_", None)
     has_table = finding is not None and finding.table is not None
     return (
@@ -33,6 +34,7 @@ def report_page(result: RunResult, command: str, boundary: bytes | None = None) 
         .render(
             result=result,
             command=command,
+            target_name=schema and schema.target and schema.target.name,
             settings={name: show(value, 4) for name, value in result.params.items()},
             answer=answer and _answer(result, answer),
             figures={k: _data_uri(k, v) for k, v in (finding.figures if finding else {}).items()},

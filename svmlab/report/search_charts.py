@@ -13,7 +13,7 @@ from svmlab.search.trial import Trial
 from svmlab.study.scores import is_loss, metric_name
 from svmlab.study.verdict import show_score, title_of
 
-CELL_WIDTH, CELL_HEIGHT = 47, 30
+LEAST_CELL_WIDTH, CELL_HEIGHT, DIGIT_WIDTH = 46, 30, 7
 # Text on a cell darker than this is white.
 DARK = 0.55
 
@@ -45,14 +45,17 @@ def varied(trials: Sequence[Trial]) -> list[str]:
 
 
 def search_charts(trials: Sequence[Trial], scorer: str, chosen: Point) -> list[Chart]:
-    """Of three or more settings, the first and last are shown, with the others at their best."""
+    """Of three or more settings, the first and last are shown, with the others as chosen."""
     if not (names := varied(trials)):
         return []
     if len(names) == 1:
         return [_curve(each, trials, names[0], chosen) for each in readings(scorer, trials)]
-    up, across = names[0], names[-1]
-    ranked = sorted(trials, key=lambda t: (t.params == chosen, np.nan_to_num(t.score, nan=-np.inf)))
-    cells = {(trial.params[up], trial.params[across]): trial for trial in ranked}
+    up, *hidden, across = names
+    cells = {
+        (trial.params[up], trial.params[across]): trial
+        for trial in trials
+        if all(trial.params[name] == chosen[name] for name in hidden)
+    }
     return [_heat_map(each, cells, up, across, chosen) for each in readings(scorer, trials)]
 
 
@@ -77,27 +80,35 @@ def _heat_map(
 ) -> Chart:
     rows = sorted({row for row, _ in cells}, reverse=True)
     columns = sorted({column for _, column in cells})
-    width, height = CELL_WIDTH * len(columns), CELL_HEIGHT * len(rows)
+    texts = {
+        cell: "-" if math.isnan(reading.of(trial)) else reading.show(reading.of(trial))
+        for cell, trial in cells.items()
+    }
+    longest = max(map(len, [*texts.values(), *map(brief, columns)]))
+    step = max(LEAST_CELL_WIDTH, DIGIT_WIDTH * longest + 4)
+    width, height = step * len(columns), CELL_HEIGHT * len(rows)
     chart = Chart(reading.title, LEFT + width + 2, height + BOTTOM + 2)
     # Shading by rank keeps the good cells apart, however bad the worst are.
     key = (lambda trial: trial.score) if reading.is_score else reading.of
     levels = np.unique([key(trial) for trial in cells.values() if not math.isnan(key(trial))])
     style, outline = "cell" if reading.is_score else "cell other", []
     for (row, column), trial in cells.items():
-        x, y = LEFT + CELL_WIDTH * columns.index(column), 2 + CELL_HEIGHT * rows.index(row)
-        box = {"x": x, "y": y, "width": CELL_WIDTH - 1, "height": CELL_HEIGHT - 1}
+        x, y = LEFT + step * columns.index(column), 2 + CELL_HEIGHT * rows.index(row)
+        box = {"x": x, "y": y, "width": step - 1, "height": CELL_HEIGHT - 1}
         value, rank = reading.of(trial), np.searchsorted(levels, key(trial)) + 1
         shade = 0.04 if math.isnan(value) else 0.06 + 0.9 * float(rank / len(levels)) ** 2
         tip = ", ".join(f"{name} = {each:.4g}" for name, each in trial.params.items())
         chart.add("rect", style, "", tip, opacity=shade, **box)
-        text = "-" if math.isnan(value) else reading.show(value)
-        chart.add("text", "value light" if shade > DARK else "value", text, x=x + 23, y=y + 19)
+        text = texts[row, column]
+        chart.add(
+            "text", "value light" if shade > DARK else "value", text, x=x + step / 2, y=y + 19
+        )
         outline += [box] if trial.params == chosen else []
     for box in outline:
         chart.add("rect", "winner", "", "", **box)
     for place, row in enumerate(rows):
         chart.add("text", "tick end", brief(row), x=LEFT - 5, y=CELL_HEIGHT * place + 21)
     for place, column in enumerate(columns):
-        chart.add("text", "tick", brief(column), x=LEFT + CELL_WIDTH * place + 23, y=height + 17)
+        chart.add("text", "tick", brief(column), x=LEFT + step * (place + 0.5), y=height + 17)
     chart.name_axes(across, up, LEFT + width / 2, height / 2)
     return chart

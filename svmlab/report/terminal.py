@@ -12,9 +12,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from svmlab.report import tables
-from svmlab.report.text import printable, show
+from svmlab.report.text import show
 from svmlab.study import breakdown
 from svmlab.study.answer import classes_of
+from svmlab.study.printable import printable
 from svmlab.study.result import RunResult
 from svmlab.study.study import OnStage
 

@@ -4,13 +4,7 @@ import math
 import re
 from typing import Any
 
-# Control codes, line breaks, changes of writing direction, and halves of a character.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """A label or a column name must not drive the terminal, nor reorder the text around it."""
-    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+from svmlab.study.printable import printable
 
 
 def clipped(value: Any, most: int) -> str:
@@ -28,4 +22,5 @@ def brief(value: float, digits: int = 3) -> str:
         return "-"
     if 10 ** (digits - 1) <= abs(value) < 1e6:
         return f"{value:,.0f}"
-    return re.sub(r"e\+?(-?)0?", r"e\1", f"{value:z.{digits}g}")
+    text = f"{value:.{digits - 1}e}" if 0 < abs(value) < 1e-3 else f"{value:z.{digits}g}"
+    return re.sub(r"(?:\.0+)?e\+?(-?)0?", r"e\1", text)

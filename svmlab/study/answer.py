@@ -80,13 +80,10 @@ class Judge:
     def answer(self, own: Responses, others: Mapping[Baseline, Responses]) -> Answer:
         standing = self._standing(own, complain=True)
         metric = list(standing.intervals)[-1]
-        is_chosen = self.scorer is not None and metric == metric_name(self.scorer)
-        usual = {metric_name(name): name for name in SCORERS[self.target.task]}
-        scorer = str(self.scorer) if is_chosen else usual.get(metric, metric)
         rivals = []
         for baseline, theirs in others.items():
             other = self._standing(theirs, complain=False)
-            lead = self._lead(scorer, own, theirs) if metric in other.intervals else None
+            lead = self.lead(metric, own, theirs) if metric in other.intervals else None
             rivals.append(Rival(other.scores, other.intervals, baseline.key, baseline.title, lead))
         return Answer(standing.scores, standing.intervals, metric, rivals, own)
 
@@ -122,7 +119,10 @@ class Judge:
         interval = replace(interval, high=min(interval.high, best))
         return -interval if is_loss(scorer) else interval
 
-    def _lead(self, scorer: str, own: Responses, theirs: Responses) -> Interval:
+    def lead(self, metric: str, own: Responses, theirs: Responses) -> Interval:
+        """How much better `own` is on the same rows. For RMSE, it is in squared units."""
+        known = (*SCORERS[self.target.task], self.scorer or metric)
+        scorer = next((name for name in known if metric_name(name) == metric), metric)
         ours, other = _tally(scorer, own), _tally(scorer, theirs)
         if ours is not None and other is not None:
             return other.lead_over(ours) if is_loss(scorer) else ours.lead_over(other)
@@ -137,10 +137,10 @@ class Judge:
         said = said.take(rows)
         if self.target.task is Task.RANKING:
             return scores_of(Task.RANKING, said).get(scorer, np.nan)
-        if scorer == "roc_auc" and self._classes is not None:
-            if auc := mean_auc(said, self._classes):
-                return auc[scorer]
-        return apply_scorer(scorer, said, self._classes)
+        classes = self._classes
+        if scorer == "roc_auc" and classes is not None and (auc := mean_auc(said, classes)):
+            return auc[scorer]
+        return apply_scorer(scorer, said, classes)
 
 
 def _tally(scorer: str, said: Responses) -> Tally | None:

@@ -25,9 +25,9 @@ from svmlab.study.single_column import likeliest
 # Takes preprocessed rows, their targets and their weights, and gives a fitted estimator.
 Fit: TypeAlias = Callable[[Any, Targets, Floats | None], Any]
 
-# Both are relative to the rows' typical squared norm, so they suit any scale. A linear model's
-# score hardly moves around them, which spares every fold a second search.
-LINEAR_C, RIDGE = 10.0, 0.1
+# Both are relative to the rows' typical squared norm, so they suit any scale. A linear SVM's
+# score hardly moves around this C, which spares every fold a second search.
+LINEAR_C, RIDGES = 10.0, 10.0 ** np.arange(-9, 4)
 LINEAR_TOL = 1e-2
 
 
@@ -84,11 +84,12 @@ def _linear_svm(plan: Plan, X: Any, y: Targets, weights: Floats | None) -> SVC:
 
 def _ridge(X: Any, y: Targets, weights: Floats | None) -> Any:
     # Importing scikit-learn's linear models takes as long as a small run's baselines.
-    from sklearn.linear_model import Ridge
+    from sklearn.linear_model import Ridge, RidgeCV
 
-    # Columns left unscaled may differ by many orders, and the penalty must not erase the small.
-    alpha = RIDGE * min(1.0, _typical_square(X, weights))
-    return Ridge(alpha).fit(X, y, weights)
+    unit = _typical_square(X, weights)
+    if sparse.issparse(X) or len(y) < 3:
+        return Ridge(min(1.0, unit)).fit(X, y, weights)
+    return RidgeCV(unit * RIDGES).fit(X, y, weights)
 
 
 def _on_grades(fit: Fit, X: Any, y: Targets, weights: Floats | None) -> Any:

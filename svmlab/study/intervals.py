@@ -63,7 +63,7 @@ class Tally:
         return Interval(share, max(0.0, centre - half), min(1.0, centre + half))
 
     def root(self) -> Interval:
-        """For squared errors: the root of their mean. They are skewed, so it is a ratio interval."""
+        """For squared errors: the root of their mean. They are skewed, so its ends are ratios."""
         unit = float(self.values.max()) or 1.0
         mean = replace(self, values=self.values / unit).mean()
         ratio = math.exp((mean.high - mean.value) / mean.value / 2) if mean.value else 1.0

@@ -78,7 +78,7 @@ class Plan:
         sweep = f"tuning={self.tuning.name} varies {name}"
         of_kernel = dict.fromkeys([*_settings(kernel), *kernel.settings()])
         settings = [*_settings(self.model), *(of_kernel if self.model.uses_kernel else ())]
-        if name not in settings:
+        if name not in settings and not self._is_of_a_part(name, values):
             raise UserError(
                 f"{sweep}, which neither model={self.model.name} nor kernel={kernel.name} has. "
                 f"Change one of those, or use tuning=auto. {unknown('setting', name, settings)}"
@@ -96,6 +96,14 @@ class Plan:
                 kernel.replace(**change) if owner is kernel else replace(owner, **change)
             except UserError as error:
                 raise UserError(f"{sweep}, and cannot try {value:g}: {error}") from error
+
+    def _is_of_a_part(self, name: str, values: list[float]) -> bool:
+        """A kernel that holds others takes their settings under names that are not its fields."""
+        try:
+            self.engine.kernel.replace(**dict.fromkeys([name], values[0] if values else 1.0))
+        except UserError:
+            return False
+        return self.model.uses_kernel
 
 
 def _settings(plugin: Any) -> list[str]:

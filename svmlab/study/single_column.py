@@ -11,6 +11,7 @@ from scipy import sparse
 from svmlab.core.arrays import Floats
 from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Data, Features, Indices, Task
+from svmlab.data.schema import Kind, Schema, kind_of
 from svmlab.study import splits
 from svmlab.study.model import Targets
 from svmlab.study.plan import Plan
@@ -22,11 +23,13 @@ MOST_ERROR_LEFT = 0.05
 LEAST_TRIVIAL_ERRORS = 10
 MOST_ROWS, MOST_COLUMNS = 4000, 100
 LARGEST_BIN = 10
+# Far from every number, so that gaps get a bin of their own.
+GAP = 1e300
 
 
 @dataclass(frozen=True)
 class Giveaway:
-    """`score` is the column's own cross-validated accuracy, or R2."""
+    """`score` is the column's own cross-validated accuracy, or R2 on the target's ranks."""
 
     column: str
     score: float
@@ -43,13 +46,15 @@ def giveaways(
         return []
     rows = np.sort(np.random.default_rng(seed).permutation(len(y))[:MOST_ROWS])
     y, is_class = y[rows], target.task is Task.CLASSIFICATION
+    # By rank, the few largest values of a skewed target cannot hide a column that copies it.
+    y = y if is_class else pd.Series(y).rank().to_numpy()
     halves = splits.folds(target.strata(y), groups[rows], 2, seed)
     trivial = len(y) - np.bincount(y).max() if is_class else len(y) * y.var()
     if not halves or not trivial or (trivial if is_class else len(y) / 2) < LEAST_TRIVIAL_ERRORS:
         return []
     answers = np.eye(y.max() + 1)[y] if is_class else y[:, None].astype(float)
     found = []
-    for name, values in _candidates(features, rows, answers):
+    for place, values in _candidates(features, rows, answers):
         error = 0.0
         for train, test in halves:
             guess = _look_up(values[train], answers[train], values[test])
@@ -57,26 +62,30 @@ def giveaways(
             if (error := error + wrong.sum()) > MOST_ERROR_LEFT * trivial:
                 break
         else:
-            found.append(Giveaway(name, float(1 - error / (len(y) if is_class else trivial))))
+            score = 1 - error / (len(y) if is_class else trivial)
+            found.append(Giveaway(feature_name(data.schema, place), float(score)))
     return sorted(found, key=lambda each: -each.score)
 
 
-def _candidates(features: Features, rows: Indices, answers: Floats) -> Iterator[tuple[str, Any]]:
-    """Numbers as floats and anything else as whole codes. Of many numbers, only the likeliest."""
+def feature_name(schema: Schema, place: int) -> str:
+    return schema.features[place].name if schema.columns else f"feature {place + schema.index_base}"
+
+
+def _candidates(features: Features, rows: Indices, answers: Floats) -> Iterator[tuple[int, Any]]:
+    """Each column's place, and its numbers or category codes. Of many numbers, the likeliest."""
     if sparse.issparse(features):
-        numbers, names = features[rows].tocsc(), None
-    else:
-        table = features.iloc[rows]
-        is_number = np.array([pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes])
-        for name, column in table.loc[:, ~is_number].items():
-            yield str(name), pd.factorize(column, use_na_sentinel=False)[0]
-        numbers = table.loc[:, is_number].to_numpy(dtype=float, na_value=np.nan)
-        names = table.columns[is_number]
+        by_column = features[rows].tocsc()
+        for place in likeliest(by_column, answers):
+            yield place, by_column[:, [place]].toarray().ravel()
+        return
+    table = features.iloc[rows]
+    is_number = np.array([kind_of(dtype) is Kind.NUMBER for dtype in table.dtypes])
+    for place in np.flatnonzero(~is_number):
+        yield place, pd.factorize(table.iloc[:, place], use_na_sentinel=False)[0]
+    places = np.flatnonzero(is_number)
+    numbers = table.iloc[:, places].to_numpy(dtype=float, na_value=np.nan)
     for index in likeliest(numbers, answers):
-        if names is None:
-            yield f"feature {index + 1}", numbers[:, [index]].toarray().ravel()
-        else:
-            yield str(names[index]), np.nan_to_num(numbers[:, index], nan=np.inf)
+        yield places[index], np.nan_to_num(numbers[:, index], nan=GAP)
 
 
 def likeliest(numbers: Any, answers: Floats) -> Indices:
@@ -100,16 +109,19 @@ def likeliest(numbers: Any, answers: Floats) -> Indices:
 def _look_up(known: Any, answers: Floats, asked: Any) -> Floats:
     """The mean answer among known rows of the same category, or of a few neighbouring numbers."""
     if known.dtype.kind == "f":
-        # A frequent value gets a bin to itself, from its own edge to the next value's.
-        ordered, size = np.sort(known), np.clip(len(known) // 100, 1, LARGEST_BIN)
-        distinct, counts = np.unique(ordered, return_counts=True)
-        edges = np.union1d(ordered[::size], distinct[1:][counts[:-1] >= size])[1:]
-        known, asked = (
-            np.searchsorted(edges, known, "right"),
-            np.searchsorted(edges, asked, "right"),
-        )
+        edges = _bin_edges(known)
+        known, asked = np.searchsorted(edges, known), np.searchsorted(edges, asked)
     n_bins = max(known.max(), asked.max()) + 1
     sums, counts = np.zeros((n_bins, answers.shape[1])), np.bincount(known, minlength=n_bins)
     np.add.at(sums, known, answers)
     sums[counts == 0] = answers.mean(axis=0)
     return (sums / np.maximum(counts, 1)[:, None])[asked]
+
+
+def _bin_edges(values: Floats) -> Floats:
+    """Midway between values, a few rows apart. A frequent value gets a bin to itself."""
+    distinct, counts = np.unique(values, return_counts=True)
+    size = np.clip(len(values) // 100, 1, LARGEST_BIN)
+    ends_a_bin = np.diff(np.cumsum(counts) // size, prepend=0) > 0
+    cuts = np.flatnonzero(ends_a_bin[:-1] | (counts[1:] >= size))
+    return distinct[cuts] / 2 + distinct[cuts + 1] / 2

@@ -1,13 +1,9 @@
 """A run's per-row results, in the user's own labels and row numbers."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
-from svmlab.data.dataset import Task
 from svmlab.study.answer import classes_of
-from svmlab.study.model import Targets
 from svmlab.study.responses import Responses
 from svmlab.study.target import Target
 from svmlab.study.training import Trained
@@ -23,7 +19,7 @@ def prediction_table(target: Target, said: Responses | None) -> pd.DataFrame:
     if classes is None:
         values = said.predicted
     elif said.decisions is not None:
-        # With two classes, f(x) is the second one's score.
+        # With two classes, f(x) is the second one's score. With more, give the predicted one's.
         own = np.searchsorted(classes, said.predicted)
         is_pair = np.array_equal(said.decisions[:, 0], -said.decisions[:, 1])
         values = said.decisions[:, 1] if is_pair else said.decisions[np.arange(len(own)), own]
@@ -47,20 +43,10 @@ def support_table(target: Target, trained: Trained) -> pd.DataFrame:
             np.where(proof.bounded, "bounded", "free"),
         ]
         table = pd.DataFrame(dict(zip(SUPPORT_COLUMNS, columns, strict=True)))
+        if proof.mistakes is not None:
+            table["mistakes"] = proof.mistakes
         if len(proofs) > 1:
             sides = [*map(str, target.decode(np.array(proof.classes))), "rest"]
             table["pair"] = " vs ".join(sides[:2])
         tables.append(table[proof.free | proof.bounded].sort_values("row"))
     return pd.concat(tables, ignore_index=True)
-
-
-def decisions(target: Target, estimator: Any, X: Any, predicted: Targets) -> np.ndarray:
-    """f(x); or, with many classes, the predicted class's score."""
-    if target.task in (Task.REGRESSION, Task.RANKING):
-        return predicted
-    if not hasattr(estimator, "decision_function"):
-        return np.full(len(predicted), np.nan)
-    values = estimator.decision_function(X)
-    if values.ndim == 1:
-        return values
-    return values[np.arange(len(values)), np.searchsorted(estimator.classes_, predicted)]

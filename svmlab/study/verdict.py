@@ -13,6 +13,7 @@ TITLES = {
     "rmse": "RMSE",
     "mae": "MAE",
     "r2": "R2",
+    "rank_r2": "R2 on ranks",
     "roc_auc": "AUC",
     "ndcg": "NDCG@10",
     "normal_accepted": "share of normal rows accepted",
@@ -22,6 +23,7 @@ PERCENTAGES = (*SHARES, "pairwise_accuracy")
 # Above this share for the commonest class, accuracy says little about the others.
 LOPSIDED = 0.75
 MOST_NAMED_COLUMNS = 3
+BETTER, UNCLEAR, WORSE = "better than", "not clearly better than", "worse than"
 
 
 def title_of(metric: str) -> str:
@@ -44,11 +46,12 @@ def show_ends(metric: str, interval: Interval) -> str:
 def verdict(answer: Answer | None) -> list[str]:
     if answer is None:
         return ["No rows were held out, so there is no estimate of how good the model is."]
-    sentences = []
+    sentences: list[str] = []
     for metric, interval in answer.intervals.items():
         ends = f" (95% interval {show_ends(metric, interval)})" if interval.is_known else ""
         figure = f"{title_of(metric)} is {show_score(metric, interval.value)}"
-        sentences.append(f"On rows that the model never saw, {figure}{ends}.")
+        opening = "Its" if sentences else "On rows that the model never saw,"
+        sentences.append(f"{opening} {figure}{ends}.")
     judged = (rival for rival in answer.rivals if _can_judge(answer, rival))
     return sentences + [f"That is {comparison(r)} {_named(answer, r)}." for r in judged]
 
@@ -57,31 +60,36 @@ def comparison(rival: Rival) -> str:
     """How the model stands to a baseline, by the interval of their difference."""
     assert rival.lead is not None
     if rival.lead.low > 0:
-        return "better than"
+        return BETTER
     if rival.lead.high < 0:
-        return "worse than"
-    return "not clearly better than" if rival.lead.value > 0 else "no better than"
+        return WORSE
+    return UNCLEAR if rival.lead.value > 0 else "no better than"
 
 
 def doubts(answer: Answer | None, task: Task, columns: Sequence[Giveaway]) -> Iterator[str]:
     for column in columns[:MOST_NAMED_COLUMNS]:
-        metric = "r2" if task is Task.REGRESSION else "accuracy"
+        metric = "rank_r2" if task is Task.REGRESSION else "accuracy"
         yield (
             f"Column '{column.column}' alone predicts the target "
             f"({title_of(metric)} {show_score(metric, column.score)}). If it is not known before "
             "the target is, it leaks the answer: leave it out with dataset.ignore."
         )
-    for rival in answer.rivals if answer else ():
-        assert answer is not None
-        if not _can_judge(answer, rival):
-            continue
-        own = show_score(answer.metric, answer.scores[answer.metric])
-        figure = f"its {title_of(answer.metric)} of {own} is {comparison(rival)}"
-        figure = f"{figure} {_named(answer, rival)}"
-        if rival.key == "trivial" and comparison(rival) != "better than":
-            yield f"The model does no better than the baseline: {figure}.{_advice(answer, task)}"
-        elif rival.key != "trivial" and comparison(rival) == "worse than":
-            yield f"A simpler model does better: {figure}."
+    if answer is not None:
+        yield from _shortfalls(answer, task)
+
+
+def _shortfalls(answer: Answer, task: Task) -> Iterator[str]:
+    for rival in (rival for rival in answer.rivals if _can_judge(answer, rival)):
+        ours, theirs = (show_score(answer.metric, s.scores[answer.metric]) for s in (answer, rival))
+        figures = f"{title_of(answer.metric)} {ours} against {theirs}"
+        if rival.key == "trivial" and comparison(rival) != BETTER:
+            chance = ", which chance could explain" if comparison(rival) == UNCLEAR else ""
+            yield (
+                f"The model does no better than the baseline of {rival.title}: {figures}{chance}."
+                f"{_advice(answer, task)}"
+            )
+        elif comparison(rival) == WORSE:
+            yield f"The model does worse than {rival.title}: {figures}."
 
 
 def _can_judge(answer: Answer, rival: Rival) -> bool:

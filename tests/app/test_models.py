@@ -67,8 +67,8 @@ def test_minmax_scaling_gives_the_guides_figure(run, public_data):
 
 @pytest.mark.parametrize("name", [name for name in names(Dataset) if name != "file"])
 def test_every_data_set_can_be_learnt(run, name):
-    metrics = run(f"dataset={name} tuning=none model.C=100 evaluation=none").metrics
-    assert metrics.get("train_accuracy", metrics.get("train_r2")) > 0.85
+    metrics = run(f"dataset={name} tuning=none model.C=100 evaluation.nested_up_to=0").metrics
+    assert max(metrics.get(f"train_{each}", 0) for each in ("accuracy", "r2", "ndcg")) > 0.85
 
 
 @pytest.mark.parametrize(

@@ -69,3 +69,18 @@ def test_sigma_sweep_tries_every_decade_then_closes_in():
 def test_degree_sweep_stops_when_the_score_stops_improving():
     trials = search("degree_sweep", [DEGREE], lambda degree: min(degree, 4))
     assert [trial.params["degree"] for trial in trials] == [1, 2, 3, 4, 5]
+
+
+def test_auto_narrows_only_on_large_data():
+    auto = lookup(TuningStrategy, "auto")()
+    sizes = [auto.sample_sizes(n_rows) for n_rows in (4000, 4001, 10**6)]
+    assert sizes == [[4000], [2000, 4001], [2000, 10_000]]
+
+
+def test_auto_climbs_from_a_subsamples_winner_to_a_peak_that_has_moved():
+    auto, axes, score = lookup(TuningStrategy, "auto")(), [C, SIGMA], peak(C=64, sigma=0.5)
+    earlier, trials = search("auto", axes, peak(C=4, sigma=2)), []
+    while batch := auto.refine(axes, earlier, trials):
+        trials += [Trial(point, score(**point), 0, 0, 0, ()) for point in batch]
+    assert winner(axes, trials).params == {"C": 64, "sigma": 0.5}
+    assert len(trials) <= 16
