@@ -22,7 +22,7 @@ _ADVICE = {
     ),
 }
 _UNSEPARATED = {
-    StopReason.ITERATION_LIMIT: "it ran out of passes",
+    StopReason.ITERATION_LIMIT: "it ran out of passes (max_iter)",
     StopReason.NOT_SEPARABLE: "with this kernel, nothing can",
 }
 

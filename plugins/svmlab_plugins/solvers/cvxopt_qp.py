@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, final
 
 import numpy as np
+from scipy.linalg.blas import dsymv
 
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.features import require_memory
@@ -12,6 +14,10 @@ from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
 from svmlab.registry import register
 from svmlab_plugins.solvers.interior import InteriorSolver, Newton, inverse_of, view
+
+# float32 factors twice as fast, and serves while its rounding is this far below the diagonal.
+# Each iteration works out its residuals in float64, and so mends the last one's error.
+SINGLE_MARGIN = 10
 
 
 @register("cvxopt")
@@ -30,7 +36,7 @@ class Cvxopt(InteriorSolver):
         from cvxopt import spmatrix
 
         n, bounds = len(problem), np.concatenate([problem.upper, problem.lower])
-        require_memory(16 * n * n, gram, f"solver=cvxopt on {n:,} variables")
+        require_memory(20 * n * n, gram, f"solver=cvxopt on {n:,} variables")
         K, finite = gram.values(problem.rows, problem.rows), np.flatnonzero(np.isfinite(bounds))
         owners, signs = finite % n, np.where(finite < n, 1.0, -1.0)
         # In units where multipliers are about 1, so that the tolerances mean the same for any C.
@@ -65,25 +71,42 @@ class _DualNewton(Newton):
 
     def multiply(self, x: Any, y: Any, alpha: float = 1.0, beta: float = 0.0) -> None:
         out = view(y)
-        out[:] = alpha * self.size * (self.K @ view(x)) + beta * out
+        out[:] = alpha * self.size * dsymv(1.0, self.K.T, view(x)) + beta * out
 
     def factor(self, inverse: Floats) -> Callable[[Floats, Floats, Floats], None]:
-        n = len(self.K)
-        # The sums are fixed, so adding to every entry changes nothing. It undoes any constant
-        # that the kernel dropped.
-        lift = self.size * max(0.0, -2 * float(self.K[0].min()))
-        system = self.K * self.size
-        system += lift
-        system.flat[:: n + 1] *= 1 + 1e-13
-        system.flat[:: n + 1] += np.bincount(self.owners, inverse**2, n)
+        n, lift = len(self.K), self._lift
+        extra, own = np.bincount(self.owners, inverse**2, n), self.size * self.K.diagonal() + lift
+        rounding = np.finfo(np.float32).eps * own * n**0.5
+        if (extra > SINGLE_MARGIN * rounding).all() and 1e-15 < extra.min() <= extra.max() < 1e15:
+            system = self._room.view(np.float32).reshape(2, n, n)[0]
+            np.copyto(system, self._single)
+        else:
+            system = np.multiply(self.K, self.size, out=self._room)
+            system += lift
+        system.flat[:: n + 1] = own * (1 + 1e-13) + extra
         undo = inverse_of(system)
-        across = undo(self.sums.T)
+        across = np.array([undo(line) for line in self.sums], float).T
 
         def solve(x: Floats, y: Floats, z: Floats) -> None:
             pulls = np.bincount(self.owners, self.signs * inverse**2 * z, n)
-            free = undo(x + pulls + lift * y.sum())
+            free = undo(x + pulls + lift * y.sum()).astype(float)
             y[:] = np.linalg.solve(self.sums @ across, self.sums @ free - y)
             x[:] = free - across @ y
             z[:] = inverse * (self.signs * x[self.owners] - z)
 
         return solve
+
+    @cached_property
+    def _lift(self) -> float:
+        """The sums are fixed, so adding to every entry changes nothing. It undoes any constant
+        that the kernel dropped, and keeps a narrow kernel clear of slow subnormal numbers."""
+        return self.size * max(1e-4 * float(self.K[0].max()), -2 * float(self.K[0].min()))
+
+    @cached_property
+    def _single(self) -> Floats:
+        single = np.multiply(self.K, self.size, out=np.empty_like(self.K, np.float32))
+        return np.add(single, self._lift, out=single)
+
+    @cached_property
+    def _room(self) -> Floats:
+        return np.empty_like(self.K)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from svmlab.core.arrays import Floats
 from svmlab.core.descent.driver import descend
@@ -18,6 +18,8 @@ from svmlab.core.solver import Solver
 from svmlab.core.workers import checkpoint
 
 MOST_ITERATIONS = 60
+# Past this relative gap, the exact steps finish sooner than one more factorisation.
+GAP = 1e-5
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,11 @@ class InteriorSolver(Solver, ABC):
         if (late := time.monotonic() > deadline) or iterations == self.max_iter:
             reason = StopReason.TIME_LIMIT if late else StopReason.ITERATION_LIMIT
             return Solution(problem.feasible(beta), iterations, reason)
-        exact = descend(problem, [1.0], gram, replace(self, max_iter=None), beta, Effort.EXACT)
+        # On a badly scaled problem, cvxopt's answer can be a worse start than none.
+        for near in (beta, None):
+            exact = descend(problem, [1.0], gram, replace(self, max_iter=None), near, Effort.EXACT)
+            if exact.stop_reasons[0] != StopReason.STALLED:
+                break
         return Solution(exact.betas[0], iterations, exact.stop_reasons[0])
 
     def solve_path(
@@ -92,7 +98,7 @@ class Newton(ABC):
             return lambda *columns: solve(*map(view, columns))
 
         qp = {name: matrix(v) if isinstance(v, np.ndarray) else v for name, v in qp.items()}
-        options = {"show_progress": False, "maxiters": max(most_iterations, 1)}
+        options = {"show_progress": False, "maxiters": max(most_iterations, 1), "reltol": GAP}
         try:
             answer = solvers.coneqp(self.multiply, **qp, kktsolver=kktsolver, options=options)
         except (ArithmeticError, ValueError):
@@ -104,11 +110,12 @@ class Newton(ABC):
 
 def inverse_of(system: Floats) -> Callable[[Floats], Floats]:
     """What solves this positive definite system, which is overwritten."""
-    try:
-        factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
-    except np.linalg.LinAlgError as error:
-        raise ArithmeticError("singular system") from error
-    return lambda right: cho_solve(factor, right, check_finite=False)
+    cholesky, substitute = get_lapack_funcs("potrf", [system]), get_blas_funcs("trsv", [system])
+    L, failed = cholesky(system.T, lower=True, clean=False, overwrite_a=True)
+    if failed:
+        raise ArithmeticError("singular system")
+    # For one vector, these are several times faster than LAPACK's own solve.
+    return lambda right: substitute(L, substitute(L, right, lower=True), lower=True, trans=1)
 
 
 def view(column: Any) -> Floats:

@@ -18,8 +18,11 @@ from svmlab.core.solver import Solver
 from svmlab.core.standing import Standing
 from svmlab.core.workers import checkpoint
 
-# A pass takes a step for each variable. With no max_iter, a solver gives up after this many.
-MOST_PASSES = 50_000
+# A pass takes a step for each variable. With no max_iter, a solver gives up after this many,
+# or sooner on a large matrix, after this many multiply-adds.
+MOST_PASSES, MOST_WORK = 50_000, 4e11
+# With no margin, multipliers creep on for ever. After this many passes, it asks whether that is so.
+PASSES_BEFORE_DOUBT = 1000
 WORK_BETWEEN_CHECKS = 2e8
 
 Stepper = Callable[[int, float], tuple[Floats, int]]
@@ -49,14 +52,26 @@ class StepwiseSolver(Solver, ABC):
         beta, done = problem.feasible(start), 0
         standing = Standing.of(problem, whole, beta)
         advance = self.stepper(problem, whole.matrix, beta, standing)
-        limit = MOST_PASSES * per_pass if self.max_iter is None else self.max_iter
+        passes = min(MOST_PASSES, int(MOST_WORK / len(problem) ** 2))
+        limit = passes * per_pass if self.max_iter is None else self.max_iter
         longest = per_pass * max(1, int(WORK_BETWEEN_CHECKS / len(problem) ** 2))
+        may_lack_margin = np.isinf(problem.upper).any() or (
+            len(problem.sums) == 2 and not problem.unit
+        )
+        doubt_at = PASSES_BEFORE_DOUBT * per_pass if may_lack_margin else np.inf
         while not standing.violation <= self.tol * standing.unit:
             checkpoint()
             if done >= limit:
                 return Solution(beta, done, StopReason.ITERATION_LIMIT)
             if time.monotonic() > deadline:
                 return Solution(beta, done, StopReason.TIME_LIMIT)
+            if done >= doubt_at:
+                exact, doubt_at = (
+                    descend(problem, [1.0], whole, replace(self, max_iter=None)),
+                    np.inf,
+                )
+                if exact.stop_reasons[0] == StopReason.NOT_SEPARABLE:
+                    return Solution(beta, done, StopReason.NOT_SEPARABLE)
             most = min(max(8 * per_pass, done // 4), longest, limit - done)
             moved, taken = advance(most, self.tol * standing.unit)
             if np.isinf(moved).any():
