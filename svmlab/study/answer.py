@@ -25,7 +25,8 @@ from svmlab.study.scores import (
 from svmlab.study.target import NORMAL, NOVEL, Target
 
 UNBOUNDED = ("mutual_info_score", "positive_likelihood_ratio")
-SHARES = ("accuracy", "balanced_accuracy", "normal_accepted", "novel_rejected")
+ONE_SIDED = ("normal_accepted", "novel_rejected")
+SHARES = ("accuracy", "balanced_accuracy", *ONE_SIDED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,8 @@ class Judge:
         standing = self._standing(own, complain=True)
         metric = list(standing.intervals)[-1]
         rivals = []
-        for baseline, theirs in others.items():
+        # Where the rows are all normal, or all novel, one answer for every row is unbeatable.
+        for baseline, theirs in () if metric in ONE_SIDED else others.items():
             other = self._standing(theirs, complain=False)
             lead = self.lead(metric, own, theirs) if metric in other.intervals else None
             rivals.append(Rival(other.scores, other.intervals, baseline.key, baseline.title, lead))
@@ -99,8 +101,7 @@ class Judge:
         usual = SCORERS[self.target.task][0]
         main = usual if metric_name(usual) in scores else next(iter(scores))
         intervals = {main: self._interval(main, said)}
-        if self.scorer not in (None, usual, main):
-            assert self.scorer is not None
+        if self.scorer is not None and self.scorer != usual and main not in ONE_SIDED:
             try:
                 intervals[self.scorer] = self._interval(self.scorer, said)
             except SCORER_FAILURES as error:
@@ -117,6 +118,8 @@ class Judge:
         # A negated loss is at most 0, and nearly every other score at most 1.
         best = 0.0 if is_loss(scorer) else np.inf if scorer in UNBOUNDED else 1.0
         interval = replace(interval, high=min(interval.high, best))
+        # A perfect score does not move, which is no proof that it is exact.
+        interval = interval if interval.low < interval.high else Interval(interval.value)
         return -interval if is_loss(scorer) else interval
 
     def lead(self, metric: str, own: Responses, theirs: Responses) -> Interval:

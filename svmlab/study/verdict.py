@@ -12,6 +12,7 @@ from svmlab.study.single_column import Giveaway
 TITLES = {
     "rmse": "RMSE",
     "mae": "MAE",
+    "f1": "F1",
     "r2": "R2",
     "rank_r2": "R2 on ranks",
     "roc_auc": "AUC",
@@ -52,8 +53,9 @@ def verdict(answer: Answer | None) -> list[str]:
         figure = f"{title_of(metric)} is {show_score(metric, interval.value)}"
         opening = "Its" if sentences else "On rows that the model never saw,"
         sentences.append(f"{opening} {figure}{ends}.")
-    judged = (rival for rival in answer.rivals if _can_judge(answer, rival))
-    return sentences + [f"That is {comparison(r)} {_named(answer, r)}." for r in judged]
+    if answer.rivals and not _judged(answer):
+        sentences.append("Too few rows or groups were held out to compare it with a baseline.")
+    return sentences + [f"That is {comparison(r)} {_named(answer, r)}." for r in _judged(answer)]
 
 
 def comparison(rival: Rival) -> str:
@@ -79,7 +81,7 @@ def doubts(answer: Answer | None, task: Task, columns: Sequence[Giveaway]) -> It
 
 
 def _shortfalls(answer: Answer, task: Task) -> Iterator[str]:
-    for rival in (rival for rival in answer.rivals if _can_judge(answer, rival)):
+    for rival in _judged(answer):
         ours, theirs = (show_score(answer.metric, s.scores[answer.metric]) for s in (answer, rival))
         figures = f"{title_of(answer.metric)} {ours} against {theirs}"
         if rival.key == "trivial" and comparison(rival) != BETTER:
@@ -92,9 +94,8 @@ def _shortfalls(answer: Answer, task: Task) -> Iterator[str]:
             yield f"The model does worse than {rival.title}: {figures}."
 
 
-def _can_judge(answer: Answer, rival: Rival) -> bool:
-    """Without novelties to reject, nothing beats accepting every row."""
-    return rival.lead is not None and answer.metric not in ("normal_accepted", "novel_rejected")
+def _judged(answer: Answer) -> list[Rival]:
+    return [rival for rival in answer.rivals if rival.lead is not None and rival.lead.is_known]
 
 
 def _named(answer: Answer, rival: Rival) -> str:

@@ -91,7 +91,9 @@ def test_users_text_stays_text(command, tmp_path):
     columns = {HOSTILE[0]: codes + random.normal(0, 0.01, 90), HOSTILE[1]: random.normal(size=90)}
     table = pd.DataFrame(columns).assign(**{HOSTILE[2]: np.array(HOSTILE)[codes]})
     table.to_csv("<b>.csv", index=False)
-    status, out, errors = command("'dataset.path=<b>.csv' tuning=none output=run")
+    status, out, errors = command(
+        "'dataset.path=<b>.csv' dataset.header=true tuning=none output=run"
+    )
     page = Page(tmp_path / "run")
     assert status == 0
     assert HOSTILE[0] in out
