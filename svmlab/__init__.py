@@ -19,6 +19,7 @@ _HOMES = {
     "Finding": "study.finding",
     "UserError": "core.errors",
     "register": "registry",
+    "mercer_check": "estimators.mercer",
     "load_model": "storage.saved_model",
     "run": "cli.api",
 }

@@ -35,7 +35,7 @@ def compose_config(overrides: list[Override]) -> dict[str, Any]:
     for each in values:
         if each.key.partition(".")[0] == "hydra":
             raise UserError(f"{each.key} has no effect here. The run folder is output=.")
-    words = [f"{group}={option}" for group, option in chosen.items()]
+    words = [f"{group}={option}" for group, option in chosen.items() if option != "null"]
     words += [f"++{each}" for each in values if not each.literal]
     try:
         _offer_options(chosen, {each.key for each in values})
@@ -85,6 +85,9 @@ def _load_experiment(path: Path, chosen: dict[str, str], given: set[str]) -> dic
         for default in experiment.get("defaults", ()):
             if isinstance(default, dict) and default.get(f"override /{group}", option) != option:
                 experiment.pop(group, None)
+    if chosen.get("analysis") == "null":
+        defaults = experiment.get("defaults", ())
+        experiment["defaults"] = [each for each in defaults if "override /analysis" not in each]
     if given & {f"kernel.{name}" for name in WIDTHS} and isinstance(experiment.get("kernel"), dict):
         experiment["kernel"] = {k: v for k, v in experiment["kernel"].items() if k not in WIDTHS}
     return experiment

@@ -1,14 +1,14 @@
-"""From run=latest, a run id or a folder to a folder that holds the run's files."""
+"""From `latest`, a run id or a folder to a folder that holds the run's files."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, Self
 
 from svmlab.core.errors import UserError
 from svmlab.data.text import user_path
-from svmlab.storage.stored_run import newest_run
+from svmlab.storage.stored_run import StoredRun, newest_run
 from svmlab.tracking.record import Logged
 from svmlab.tracking.settings import Tracking, TrackingError, redact
 from svmlab.tracking.tracker import TRACKER
@@ -17,46 +17,58 @@ LATEST = "latest"
 RUN_ID = re.compile(r"[0-9a-f]{32}")
 
 
-@contextmanager
-def located(run: str, tracking: Tracking, names: list[str]) -> Iterator[tuple[Path, str]]:
-    """The folder, with at least those of `names` that the run has, and what to call the run."""
-    found = _find(run, tracking)
-    if isinstance(found, Path):
-        yield found, str(found)
-        return
-    with TemporaryDirectory(prefix="svmlab-") as scratch:
-        folder = Path(scratch, found.run_id)
-        folder.mkdir()
-        TRACKER.search(tracking, "fetch", found.run_id, names, folder)
-        yield folder, f"MLflow run {found.run_id} ({found.name})"
+class Locator:
+    """Of a run that only MLflow has, it fetches the files in `names`, and keeps them until exit."""
 
+    def __init__(self, tracking: Tracking, names: list[str]) -> None:
+        self._tracking, self._names = tracking, names
+        self._store = f"tracking.uri={redact(tracking.uri)}"
+        self._scratch = TemporaryDirectory(prefix="svmlab-")
 
-def _find(run: str, tracking: Tracking) -> Path | Logged:
-    if run == LATEST:
-        return _latest(tracking)
-    if not RUN_ID.fullmatch(run) or Path(run).is_dir():
-        return user_path(run)
-    if not tracking.exists or not (logged := TRACKER.search(tracking, "by_id", run)):
-        raise UserError(
-            f"tracking.uri={redact(tracking.uri)} has no run {run}. "
-            "Name the store that has it, or give the run's folder."
-        )
-    return logged
+    def __enter__(self) -> Self:
+        return self
 
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self._scratch.cleanup()
+        if isinstance(error, UserError) and self._scratch.name in str(error):
+            raise UserError(self.title(str(error))) from error
 
-def _latest(tracking: Tracking) -> Path | Logged:
-    """With no store named, outputs/ counts too: its newest run may have been logged elsewhere."""
-    newest = newest_run() if tracking == Tracking() else None
-    logged = None
-    with suppress(*([TrackingError] if newest else [])):
-        logged = TRACKER.search(tracking, "latest") if tracking.exists else None
-    if newest and (
-        not logged or logged.run_id == newest.run_id or logged.ended < newest.written.timestamp()
-    ):
-        return newest.folder
-    if not logged:
-        raise UserError(
-            f"There is no run yet in tracking.uri={redact(tracking.uri)}. "
-            "Make one, as with svmlab dataset.path=FILE, or give run=FOLDER."
-        )
-    return logged
+    def title(self, path: object) -> str:
+        """A fetched copy is gone by the time that anyone reads its path, so name its run."""
+        return str(path).replace(str(Path(self._scratch.name, "_"))[:-1], "MLflow run ")
+
+    def folder(self, run: str) -> Path:
+        if run == LATEST:
+            found = self._latest(in_multirun=False)
+        elif not RUN_ID.fullmatch(run) or Path(run).is_dir():
+            return user_path(run)
+        elif not (found := self._search("by_id", run)):
+            raise UserError(f"{self._store} has no run {run}. Name its store, or its folder.")
+        return found.folder if isinstance(found, StoredRun) else self._fetch([found.run_id])[0]
+
+    def last_multirun(self) -> list[Path]:
+        found = self._latest(in_multirun=True)
+        if isinstance(found, StoredRun):
+            return [found.folder.parent]
+        return self._fetch(self._search("multirun", found.sweep))
+
+    def _latest(self, in_multirun: bool) -> StoredRun | Logged:
+        """With no store named, outputs/ counts too: its last run may not be in the default one."""
+        local = newest_run(in_multirun) if self._tracking == Tracking() else None
+        logged = None
+        with suppress(*([TrackingError] if local else [])):
+            logged = self._search("latest", in_multirun)
+        is_later = local and logged and logged.ended > local.written.timestamp()
+        if local and not (is_later and logged and logged.run_id != local.run_id):
+            return local
+        if logged is None:
+            what = "multirun" if in_multirun else "run"
+            raise UserError(f"There is no {what} yet in {self._store}. Make one, or name a folder.")
+        return logged
+
+    def _fetch(self, run_ids: list[str]) -> list[Path]:
+        self._search("fetch", run_ids, self._names, Path(self._scratch.name))
+        return [Path(self._scratch.name, run_id) for run_id in run_ids]
+
+    def _search(self, method: str, *arguments: Any) -> Any:
+        return TRACKER.search(self._tracking, method, *arguments) if self._tracking.exists else None

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+import textwrap
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -13,8 +14,8 @@ from svmlab.tracking.settings import redact
 from svmlab.tracking.tracker import TRACKER
 
 FLAGS = ("-m", "--multirun", "-h", "--help", "--version")
-# Each is a module of this package, and a function in it that takes the other words.
-COMMANDS = {"predict": "predict", "ui": "ui"}
+# Each has a module of this package, and in it a function of that name, which takes the other words.
+COMMANDS = {name: name for name in ("predict", "compare", "mercer", "ui")} | {"list": "catalogue"}
 YOUNG_OBJECTS_PER_COLLECTION = 100_000
 USER_ERROR, INTERRUPTED, OUTPUT_CLOSED = 2, 130, 141
 
@@ -23,21 +24,32 @@ Tune a support vector machine, score it on held-out rows, and log the run to MLf
 
   svmlab [KEY=VALUE ...]             one run
   svmlab -m KEY=A,B [KEY=VALUE ...]  a run for each combination
+  svmlab repeat=FOLDER               that run again
+  svmlab predict [run=latest|RUN_ID|FOLDER] dataset.path=FILE [predictions=FILE]
+  svmlab compare [RUN ...]           the last multirun, or these runs, ranked
+  svmlab mercer [KEY=VALUE ...]      is this kernel valid on this data?
+  svmlab list [GROUP ...]            each plugin's keys and defaults, and each experiment
   svmlab ui [port=N]                 the MLflow UI, on this machine only
 
 Examples
   svmlab dataset.path=patients.csv dataset.target=outcome
+  svmlab predict run=latest dataset.path=new.csv predictions=out.csv
   svmlab dataset.path=a9a dataset.test_path=a9a.t tuning=none model.C=8 kernel.gamma=0.05
   svmlab -m kernel=linear,polynomial,rbf solver=smo,cvxopt
+  svmlab kernel=sum 'kernel.parts=[linear,{{name:rbf,sigma:2}}]'
   svmlab experiment=xor
 
 Groups
 {groups}
 
 Common keys
-  dataset.path, .test_path, .target, .task, .ignore    model.C, .nu, .epsilon
-  kernel.sigma, .gamma, .degree, .coef0                solver.tol, .time_limit
-  tuning.folds, .metric    preprocess.scale    tracking.uri    output, seed, threads, memory
+  dataset.    path, test_path, target, task, ignore, groups, weights, query, sets
+  preprocess. scale, degree
+  model.      C, nu, epsilon, loss, multi_class
+  kernel.     sigma, gamma, degree, coef0, normalise, parts
+  solver.     tol, time_limit, record_path
+  tuning.     folds, metric
+  tracking.uri, output, seed, threads, memory
 
 A value given to a setting of the model or the kernel pins it, and tuning searches the rest."""
 
@@ -71,8 +83,7 @@ def _dispatch(words: list[str]) -> int:
     if strange := flags.difference(FLAGS):
         raise unknown("flag", min(strange), FLAGS)
     if flags & {"-h", "--help"}:
-        lines = [f"  {g:<12}{', '.join(yaml_options(g))}" for g in (*GROUPS, "experiment")]
-        print(HELP.format(groups="\n".join(lines)))
+        print(HELP.format(groups="\n".join(map(_options_line, (*GROUPS, "experiment")))))
     elif "--version" in flags:
         from importlib.metadata import version
 
@@ -91,6 +102,11 @@ def _dispatch(words: list[str]) -> int:
 
         (multirun if flags else single_run)(overrides)
     return 0
+
+
+def _options_line(group: str) -> str:
+    heading, options = f"  {group:<12}", ", ".join(yaml_options(group))
+    return textwrap.fill(options, 96, initial_indent=heading, subsequent_indent=" " * len(heading))
 
 
 def _names_folder(words: list[str]) -> bool:

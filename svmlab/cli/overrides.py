@@ -1,5 +1,6 @@
 """The command line's KEY=VALUE words, in Hydra's grammar except where a value is plain text."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -57,6 +58,12 @@ def expand(words: list[str], multirun: bool) -> list[list[Override]]:
             raise UserError(f"{word} gives several values. Add -m to run each of them.")
         choices[values[0].key] = values
     return [list(job) for job in product(*choices.values())]
+
+
+def is_setting(word: str) -> bool:
+    """Whether it is KEY=VALUE, and not a folder whose name happens to look so."""
+    key, equals, _ = word.partition("=")
+    return bool(equals and KEY.fullmatch(key)) and not os.path.isdir(word)  # noqa: PTH112
 
 
 def _choices(word: str, multirun: bool) -> list[Override]:

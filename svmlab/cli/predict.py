@@ -1,19 +1,20 @@
 """The `predict` command."""
 
+import os
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from svmlab.cli.locate import LATEST, located
+from svmlab.cli.locate import LATEST, Locator
 from svmlab.cli.schema import build, sections_of
 from svmlab.core.errors import UserError
 from svmlab.data.batches import read_batches
 from svmlab.data.options import FileOptions
 from svmlab.data.text import require_file, user_path
-from svmlab.report.terminal import printable
 from svmlab.storage import MODEL
-from svmlab.storage.prediction_file import Tally, require_usable, write_predictions
+from svmlab.storage.prediction_file import Tally, write_predictions
 from svmlab.storage.saved_model import load_model
+from svmlab.study.printable import printable
 from svmlab.tracking.settings import Tracking
 
 
@@ -44,13 +45,11 @@ def predict(words: list[str]) -> None:
         raise UserError("predict needs the rows to predict: dataset.path=FILE.")
     source, output = user_path(data.path), user_path(request.predictions)
     require_file(source)
-    require_usable(output, source)
-    with located(request.run, build(Tracking, tracking, "tracking."), [MODEL]) as (folder, run):
-        try:
-            model = load_model(folder)
-        except UserError as error:
-            # The copy of a logged model is gone by the time that anyone reads its path.
-            raise UserError(str(error).replace(str(folder), run)) from error
+    if os.path.realpath(output) == os.path.realpath(source):
+        raise UserError(f"predictions={output} is the file to be predicted. Name a new one.")
+    with Locator(build(Tracking, tracking, "tracking."), [MODEL]) as locator:
+        folder = locator.folder(request.run)
+        model, run = load_model(folder), locator.title(folder)
     learnt = model.schema.target
     if data.target is not None and (learnt is None or data.target != learnt.name):
         raise UserError("The model knows its target column. Leave out dataset.target.")

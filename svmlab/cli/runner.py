@@ -18,6 +18,7 @@ from svmlab.storage.provenance import data_hash, versions
 from svmlab.storage.run_folder import CONFIG, require_free, write_run
 from svmlab.storage.saving import saved_files
 from svmlab.study.result import RunResult, finite_metrics
+from svmlab.study.room import require_room
 from svmlab.study.study import Study
 from svmlab.tracking.results import record_of
 from svmlab.tracking.settings import DEFAULT_URI, TrackingError
@@ -36,6 +37,7 @@ def run_job(job: Job, name: str, folder: Path, sweep: str | None = None) -> RunR
     started = time.time()
     require_free(folder)
     study = Study.prepare(job.plan)
+    require_room(study)
     origin: dict[str, Any] = {
         "name": name,
         "sweep": sweep,

@@ -16,8 +16,8 @@ from svmlab.data.preprocessor import Surprises
 from svmlab.estimators.classifiers import BaseClassifier
 from svmlab.study.target import NORMAL, NOVEL, Target
 
-ROW, LABEL, PREDICTION, DECISION, FAR = "row", "label", "prediction", "decision", "out_of_range"
-OWN_COLUMNS = (ROW, LABEL, PREDICTION, DECISION, FAR)
+ROW, PREDICTION, DECISION, FAR = "row", "prediction", "decision", "out_of_range"
+OWN_COLUMNS = (ROW, PREDICTION, DECISION, FAR)
 PROBABILITY = "probability_"
 MOST_COLUMNS_NAMED = 5
 

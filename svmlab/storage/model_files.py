@@ -54,7 +54,7 @@ def read_state(folder: Path) -> dict[str, Any]:
         for part, name in {"state": DESCRIPTION, "arrays": ARRAYS}.items():
             if found[part] != recorded.get(part):
                 raise ValueError(f"{name} fails its checksum")
-        return dict(unpack(packed, _read_arrays(archive)))
+        return dict(unpack(packed, read_arrays(archive)))
 
 
 def checksums(packed: Any, archive: bytes) -> dict[str, str]:
@@ -91,7 +91,7 @@ def _check_format(folder: Path, description: Any) -> None:
         )
 
 
-def _read_arrays(archive: bytes) -> Arrays:
+def read_arrays(archive: bytes) -> Arrays:
     with np.load(io.BytesIO(archive), allow_pickle=False) as stored:
         # So a model takes no more memory than disk.
         members = stored.zip.infolist()

@@ -14,12 +14,14 @@ from typing import Any
 import pandas as pd
 
 from svmlab.core.errors import UserError
+from svmlab.data.schema import Role
+from svmlab.storage.held_out import HELD_OUT, held_out_file
 from svmlab.storage.spreadsheet import write_csv
 from svmlab.study.result import TRIAL_METRICS, RunResult, trial_metrics
 
 DEFAULT_PARENT = Path("outputs")
 LONGEST_NAME = 60
-RESULT, CONFIG, PREDICTIONS = "result.json", "config.yaml", "predictions.csv"
+RESULT, CONFIG = "result.json", "config.yaml"
 # Raise it when a file or a key changes its meaning. New files and keys need no new version.
 FORMAT_VERSION = 1
 
@@ -62,8 +64,10 @@ def write_run(
             (draft / name).parent.mkdir(exist_ok=True)
             (draft / name).write_bytes(content)
         write_csv(_trial_table(result), draft / "trials.csv")
-        write_csv(result.predictions, draft / PREDICTIONS)
+        write_csv(result.predictions, draft / "predictions.csv")
         write_csv(result.support_vectors, draft / "support_vectors.csv")
+        if result.answer is not None:
+            (draft / HELD_OUT).write_bytes(held_out_file(result.answer.responses))
         if result.finding is not None and result.finding.table is not None:
             write_csv(result.finding.table, draft / "analysis.csv")
         # A rename fails on a folder that holds anything, so a run that got there first is safe.
@@ -90,10 +94,19 @@ def _result_json(result: RunResult, origin: Mapping[str, Any]) -> str:
         "warnings": result.warnings,
         "notes": result.notes,
         "finding": result.finding.lines if result.finding else [],
+        "test": _test(result),
         **origin,
         "written": datetime.now(UTC).isoformat(),
     }
     return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
+
+
+def _test(result: RunResult) -> dict[str, Any] | None:
+    """What the held-out scores are scores of."""
+    if result.answer is None:
+        return None
+    groups = [column.name for column in result.data.schema.having(Role.GROUP)]
+    return {"target": result.target.state(), "groups": groups, "scorer": result.plan.tuning.metric}
 
 
 def _strict(value: Any) -> Any:

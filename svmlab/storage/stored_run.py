@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,15 @@ from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
 from svmlab.core.errors import UserError
 from svmlab.storage.run_folder import DEFAULT_PARENT, FORMAT_VERSION, RESULT
+
+
+@dataclass(frozen=True)
+class Test:
+    """What a run's held-out scores are scores of."""
+
+    target: dict[str, Any]
+    groups: list[str]
+    scorer: str | None
 
 
 @dataclass(frozen=True)
@@ -24,8 +33,8 @@ class StoredRun:
     written: AwareDatetime
     data_sha256: str
     command: str
-    sweep: str | None = None
-    versions: dict[str, str] = field(default_factory=dict)
+    sweep: str | None
+    test: Test | None
 
 
 _STORED_RUN = TypeAdapter(StoredRun)
@@ -57,11 +66,12 @@ def run_folders(parent: Path) -> list[Path]:
     return sorted(path.parent for path in parent.glob(f"[!.]*/{RESULT}"))
 
 
-def newest_run() -> StoredRun | None:
-    """The last run to finish under outputs/, alone or as a job of a multirun."""
+def newest_run(in_multirun: bool) -> StoredRun | None:
+    """The last run to finish under outputs/, or the last that was a job of a multirun."""
     runs = []
     for parent in (DEFAULT_PARENT, *DEFAULT_PARENT.glob("*/")):
         for folder in run_folders(parent):
             with suppress(UserError):
                 runs.append(read_run(folder))
+    runs = [run for run in runs if run.sweep or not in_multirun]
     return max(runs, key=lambda run: run.written, default=None)

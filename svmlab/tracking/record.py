@@ -11,7 +11,6 @@ class Logged:
     """A run that a store holds. `ended` is in seconds since the epoch."""
 
     run_id: str
-    name: str
     ended: float
     sweep: str | None
 

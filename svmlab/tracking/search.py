@@ -7,20 +7,24 @@ from typing import Any
 from svmlab.tracking.record import SWEEP_TAG, VERSION_TAG, Logged
 from svmlab.tracking.store import Store
 
-FINISHED = f"attributes.status = 'FINISHED' AND tags.`{VERSION_TAG}` LIKE '%'"
-NEWEST_FIRST = ["attributes.end_time DESC"]
-
 
 @dataclass(frozen=True)
 class RunSearch:
     store: Store
 
-    def latest(self) -> Logged | None:
+    def latest(self, in_multirun: bool) -> Logged | None:
         """The last of the experiment's runs to finish. A sweep's points are not among them."""
-        runs = self.store.client.search_runs(
-            [self.store.experiment_id], FINISHED, max_results=1, order_by=NEWEST_FIRST
-        )
+        tag = SWEEP_TAG if in_multirun else VERSION_TAG
+        runs = self._search(f"tags.`{tag}` LIKE '%'", max_results=1)
         return _logged(runs[0]) if runs else None
+
+    def multirun(self, sweep: str) -> list[str]:
+        """The ids of its runs, in the order they ran."""
+        query = f"tags.`{SWEEP_TAG}` = '{sweep}'"
+        pages = [self._search(query)]
+        while pages[-1].token:
+            pages.append(self._search(query, page_token=pages[-1].token))
+        return [run.info.run_id for page in pages for run in page][::-1]
 
     def by_id(self, run_id: str) -> Logged | None:
         from mlflow.exceptions import MlflowException
@@ -32,13 +36,21 @@ class RunSearch:
                 return None
             raise
 
-    def fetch(self, run_id: str, names: list[str], folder: Path) -> None:
-        """Copy into the folder those of these files and subfolders that the run has."""
-        for each in self.store.client.list_artifacts(run_id):
-            if each.path in names:
-                self.store.client.download_artifacts(run_id, each.path, str(folder))
+    def fetch(self, run_ids: list[str], names: list[str], parent: Path) -> None:
+        """Copy those of these files and subfolders that each run has into parent/RUN_ID."""
+        for run_id in run_ids:
+            (parent / run_id).mkdir(exist_ok=True)
+            for each in self.store.client.list_artifacts(run_id):
+                if each.path in names:
+                    self.store.client.download_artifacts(run_id, each.path, str(parent / run_id))
+
+    def _search(self, condition: str, **options: Any) -> Any:
+        query = f"attributes.status = 'FINISHED' AND {condition}"
+        return self.store.client.search_runs(
+            [self.store.experiment_id], query, order_by=["attributes.end_time DESC"], **options
+        )
 
 
 def _logged(run: Any) -> Logged:
     ended, sweep = (run.info.end_time or 0) / 1000, run.data.tags.get(SWEEP_TAG)
-    return Logged(run.info.run_id, run.info.run_name, ended, sweep)
+    return Logged(run.info.run_id, ended, sweep)
