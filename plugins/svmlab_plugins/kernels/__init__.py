@@ -8,5 +8,5 @@ from svmlab.registry import lookup, names
 
 def __getattr__(name: str) -> Any:
     if name[:1].isupper() and name.lower() in names(Kernel):
-        return lookup(Kernel, name.lower())  # type: ignore[type-abstract]
+        return lookup(Kernel, name.lower())
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,6 @@
 """Parsing bracketed trees, as `(S (NP (D the) (N dog)))` or as `(S(NP(D(the))(N(dog))))`."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -93,7 +93,7 @@ def _parse(codes: Indices, edges: Indices, forest: Forest, labels: Indices, firs
 
 
 @inner
-def _add_node(forest: Forest, node: int, label: int, first_descendant: int) -> None:
+def _add_node(forest: Forest, node: int, label: Any, first_descendant: int) -> None:
     keys, child, count = forest.keys, node - 1, 0
     # Mixed once more, or a parent and a child could change places unnoticed.
     production = subtree = extended(label, 0)

@@ -28,10 +28,13 @@ class Sigmoid(DotKernel):
         check_number("kernel.coef0", self.coef0)
 
     def axes(self, X: Rows) -> tuple[Axis, ...]:
-        """From nearly linear, up to where tanh flattens out."""
+        """From nearly linear to where tanh flattens. With coef0 = 0 alone, K would be odd in x."""
         bend = 1 / mean_squared_norm(X)
         values = tuple(bend * 4.0**k for k in range(-3, 1))
-        return (Axis("gamma", values, limits=(bend / 4**6, bend * 4**3)),)
+        return (
+            Axis("gamma", values, limits=(bend / 4**6, bend * 4**3)),
+            Axis("coef0", (0, -1), limits=(-1, 0), whole=True),
+        )
 
     def resolved(self, X: Rows, weights: Floats) -> Self:
         return self.replace(gamma=resolve_gamma(self.gamma, X, weights))

@@ -59,11 +59,10 @@ class Subtrees(NamedTuple):
         child_starts = starts_of(forest.n_children[examples])
         children = np.empty(child_starts[-1], np.int64)
         _list_children(forest, examples, numbers, children)
-        owners = np.repeat(np.arange(len(forest.starts) - 1), np.diff(forest.starts))[order]
+        counts = np.diff(forest.starts)
+        owners = np.repeat(np.arange(len(counts), dtype=np.uint32), counts)[order]
         owner_starts = np.append(np.flatnonzero(is_new), len(order))
-        return cls(
-            forest.keys[examples, key], children, child_starts, np.uint32(owners), owner_starts
-        )
+        return cls(forest.keys[examples, key], children, child_starts, owners, owner_starts)
 
 
 @final
