@@ -1,5 +1,6 @@
 """The Gram contract: a kernel matrix, as a solver sees it. And its simplest form, the whole one."""
 
+import copy
 from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any, NamedTuple, final
@@ -11,14 +12,20 @@ from svmlab.core.blocks import refuse_overflow
 from svmlab.core.loops import add_rows, gather
 from svmlab.core.mercer import is_convex
 from svmlab.core.problem import DualProblem
+from svmlab.core.sparse_rows import NO_ROWS, SparseRows
+from svmlab.core.thin import NEGLIGIBLE, add_thin_rows, thinned
 
 
 class HeldRows(NamedTuple):
-    """Rows in memory. Row i is matrix[slots[i]], or is missing where that slot is -1."""
+    """Rows in memory. Row i is matrix[slots[i]], or is missing where that slot is -1.
+
+    A nearly diagonal matrix may offer its `neighbours`: the only entries that a sum needs.
+    """
 
     matrix: Floats
     slots: Indices
     diagonal: Floats
+    neighbours: SparseRows = NO_ROWS
 
 
 NOTHING_HELD = HeldRows(np.zeros((0, 0)), np.zeros(0, int), np.zeros(0))
@@ -28,8 +35,8 @@ class Gram(ABC):
     """K on some rows, within a budget in bytes.
 
     `magnitude` estimates the largest |K|, and `spread` the range of K. |K[i, j]| is at most about
-    lengths[i] * lengths[j]. `add_rows` and the
-    `held` rows may come from float32, with each entry within `entry_error`. The rest is float64.
+    lengths[i] * lengths[j]. `add_rows` and the `held` rows may come from float32, or drop tiny
+    entries, with each entry within `entry_error`. The rest is float64.
     A matrix that is too large to hold has no `held` rows, and is solved a `subset` at a time.
     If its entries are plain dot products, it offers the `vectors`.
     """
@@ -66,7 +73,7 @@ class Gram(ABC):
         return WholeGram(self.values(rows, rows), self.positive_semidefinite, self.budget)
 
     def exact(self) -> "Gram":
-        """This matrix with no float32 in it. The caller stops using the old one."""
+        """This matrix with no `entry_error`. The caller stops using the old one."""
         return self
 
     def focus(self, problem: DualProblem, budget: int) -> tuple[DualProblem, "Gram"]:
@@ -101,7 +108,7 @@ class WholeGram(Gram):
 
     def __init__(self, matrix: Floats, positive_semidefinite: bool | None, budget: int) -> None:
         self.matrix = matrix
-        self.held = HeldRows(matrix, np.arange(len(matrix)), matrix.diagonal().copy())
+        self.held: HeldRows = HeldRows(matrix, np.arange(len(matrix)), matrix.diagonal().copy())
         self.size = len(matrix)
         self.budget = budget
         self.positive_semidefinite = positive_semidefinite
@@ -128,4 +135,23 @@ class WholeGram(Gram):
     def add_rows(
         self, total: Floats, rows: Indices, change: Floats, again: Flags | None = None
     ) -> None:
-        add_rows(total, self.matrix, rows, change, 0, self.size)
+        if self.entry_error:
+            add_thin_rows(total, self.held.neighbours, rows, change)
+        else:
+            add_rows(total, self.matrix, rows, change, 0, self.size)
+
+    def thin(self) -> "WholeGram":
+        """This matrix with its `neighbours`, if it is nearly diagonal."""
+        if (neighbours := thinned(self.matrix)) is None:
+            return self
+        gram = copy.copy(self)
+        gram.held = self.held._replace(neighbours=neighbours)
+        gram.entry_error = NEGLIGIBLE * self.magnitude
+        return gram
+
+    def exact(self) -> "WholeGram":
+        return (
+            WholeGram(self.matrix, self.positive_semidefinite, self.budget)
+            if self.entry_error
+            else self
+        )

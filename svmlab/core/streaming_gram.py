@@ -149,7 +149,7 @@ class FillingGram(Gram):
         self._n_held = 0
 
     def hold(self, rows: Indices) -> None:
-        matrix, slots, diagonal = self.held
+        matrix, slots, diagonal, _ = self.held
         rows = np.unique(rows[slots[rows] < 0])
         out = matrix[self._n_held : self._n_held + len(rows)]
         cached = self._source.copy_cached(self._rows[rows], self._rows, out)

@@ -141,7 +141,7 @@ class SharedMatrix:
             # One for all the chains, so that its convexity is tested once.
             with self._lock:
                 claim = self._kernel.positive_semidefinite
-                gram = self._gram = self._gram or WholeGram(values, claim, self._budget)
+                gram = self._gram = self._gram or WholeGram(values, claim, self._budget).thin()
             yield gram
         finally:
             with self._lock:

@@ -55,7 +55,13 @@ def _choose_origin(block: PairBlock, rows: Indices, held: HeldRows) -> None:
         row = rows[member]
         moved = diagonal[row] - 2 * held.matrix[held.slots[anchor], row] + diagonal[anchor]
         longest = max(longest, abs(moved))
-    shape.anchor, shape.scale = anchor, 1 / (longest if longest > 1e-300 else 1.0)
+    shape.anchor, shape.scale = anchor, 1 / power_of_two(longest if longest > 1e-300 else 1.0)
+
+
+@inlined
+def power_of_two(least: float) -> float:
+    """The next one up: a scale that adds no rounding of its own."""
+    return np.exp2(np.ceil(np.log2(least)))
 
 
 @inlined

@@ -12,7 +12,7 @@ import numpy as np
 
 from svmlab.core.arrays import Floats
 from svmlab.core.compiled import inlined
-from svmlab.core.descent.pair_block import gather_row
+from svmlab.core.descent.pair_block import gather_row, power_of_two
 from svmlab.core.descent.scratch import LANES, PairBlock
 from svmlab.core.descent.state import LARGEST_BLOCK, Variables
 from svmlab.core.gram import HeldRows
@@ -78,6 +78,7 @@ def pair_steps(
     `variables` are the block's own, with residuals less their offsets. Two sums take turns.
     """
     _, beta, lower, upper, _ = variables
+    violation = power_of_two(violation)
     size, unit = len(beta), violation * block.shape[0].scale
     width, n_sums = -(-size // LANES) * LANES, 1
     residuals, diagonal, rises, falls = (

@@ -8,13 +8,15 @@ import math
 from svmlab.core.arrays import EPSILON
 from svmlab.core.compiled import announced, compiled, inner
 from svmlab.core.descent.judging import judge, survey
+from svmlab.core.descent.levelling import level
 from svmlab.core.descent.pair_block import arrange
 from svmlab.core.descent.scratch import Scratch
 from svmlab.core.descent.selection import list_taken, select
 from svmlab.core.descent.state import Job, Phase, Request, State, Variables, Verdict
-from svmlab.core.descent.tactics import plan_round, take_steps
+from svmlab.core.descent.tactics import levels_next, plan_round, take_steps
 from svmlab.core.gram import HeldRows
 from svmlab.core.loops import add_rows
+from svmlab.core.thin import add_thin_rows
 
 WORK_BETWEEN_PAUSES = 2e8
 MANY_BOUNDED = 0.1
@@ -44,7 +46,7 @@ def _begin(job: Job, state: State) -> None:
     for row in range(len(state.fitted)):
         state.fitted[row] *= growth
     now.rounds = now.iterations = now.strikes = now.checks = now.verdict = now.fresh = 0
-    now.least_violation, now.best_objective = math.inf, -math.inf
+    now.least_violation, now.levelled_from, now.best_objective = math.inf, math.inf, -math.inf
     # A crawl at one C foretells a worse one at the next.
     now.foretold = 2 * max(now.crawl, now.foretold * now.exact)
     now.crawl = 0.0
@@ -82,9 +84,13 @@ def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
             scratch.changes[n_moved] = value - variables.beta[t]
             variables.beta[t] = value
             n_moved += 1
-    for span in range(len(job.spans)):
-        start, stop = job.spans[span, 0], job.spans[span, 1]
-        add_rows(state.fitted, held.matrix, scratch.moved[:n_moved], scratch.changes, start, stop)
+    moved, now.levelled_from = scratch.moved[:n_moved], math.inf
+    if len(held.neighbours.starts):
+        add_thin_rows(state.fitted, held.neighbours, moved, scratch.changes)
+    else:
+        for span in range(len(job.spans)):
+            start, stop = job.spans[span, 0], job.spans[span, 1]
+            add_rows(state.fitted, held.matrix, moved, scratch.changes, start, stop)
     now.work += (2.0 * n_moved + 32) * len(job.targets)
     now.rounds, now.fresh = now.rounds + 1, False
 
@@ -122,6 +128,9 @@ def advance(job: Job, state: State, held: HeldRows, entry_error: float, scratch:
                 continue
             if len(held.slots) == 0:
                 return Request.ROUND.value
+            if levels_next(state, held):
+                level(job, state, held.neighbours)
+                continue
             fits, others = plan_round(job, state)
             select(state, job.split, first, second, fits, others, scratch.counts)
             now.size = list_taken(state.levels, scratch.chosen)

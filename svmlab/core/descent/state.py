@@ -11,6 +11,7 @@ from svmlab.core.arrays import Floats, Indices
 from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import Effort
+from svmlab.core.sparse_rows import NO_ROWS
 
 # SMO's block is a power of two: the low bits of a float32 score carry an index.
 LARGEST_BLOCK = 4096
@@ -36,7 +37,8 @@ class Job(NamedTuple):
     """A problem at C = 1, the Cs to solve it for, and the limits.
 
     `spans` are runs of columns that cover its rows. `checked` asks for an answer that is true in
-    float64, whatever the precision of the rows.
+    float64, whatever the precision of the rows. `ease` is one over each variable's row sum, where
+    the matrix offers its neighbours.
     """
 
     targets: Floats
@@ -47,6 +49,7 @@ class Job(NamedTuple):
     spans: Indices
     Cs: Floats
     lengths: Floats
+    ease: Floats
     spread: float
     tol: float
     most_steps: int
@@ -76,6 +79,7 @@ class Job(NamedTuple):
             spans=problem.spans,
             Cs=np.array(Cs, float),
             lengths=gram.lengths,
+            ease=_ease(problem.rows, gram),
             spread=gram.spread,
             tol=float(tol),
             most_steps=int(most_steps),
@@ -85,6 +89,14 @@ class Job(NamedTuple):
             effort=int(effort),
             checked=checked,
         )
+
+
+def _ease(rows: Indices, gram: Gram) -> Floats:
+    if gram.held is None or gram.held.neighbours is NO_ROWS:
+        return NO_ROWS.values
+    sums, distinct = np.zeros(gram.size), np.flatnonzero(np.bincount(rows))
+    gram.add_rows(sums, distinct, np.ones(len(distinct)))
+    return 1 / sums[rows]
 
 
 class Variables(NamedTuple):
@@ -139,6 +151,7 @@ PROGRESS = np.dtype(
         ("fresh", int),  # whether nothing has moved since the last check
         ("violation", float),
         ("least_violation", float),
+        ("levelled_from", float),  # the violation before the last round, if that levelled
         ("allowed", float),  # the violation that the tolerance allows
         ("goal", float),  # the violation to aim for
         ("error", float),  # a bound on the rounding error in the violation

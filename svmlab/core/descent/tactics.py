@@ -15,6 +15,7 @@ NEWCOMERS, EXACT_NEWCOMERS = 128, 64
 SMALL_BLOCK, USUAL_BLOCK = 256, 1024
 STRIKES_BEFORE_EXACT = 3
 MOST_EXACT_WORK = 1e9
+LEVELLING_GAIN = 0.8
 
 
 @inner
@@ -22,6 +23,13 @@ def _exact_work(job: Job, n_free: int) -> float:
     """What exact steps would cost: one factorisation, and the pivots of a typical warm start."""
     size = float(min(n_free, job.exact_block))
     return size**3 / 3 + (60 + size) * (size + 64) * (2 * size + 128)
+
+
+@inner
+def levels_next(state: State, held: HeldRows) -> bool:
+    """Level between rounds, and again for as long as that cuts the violation."""
+    now = state.progress[0]
+    return len(held.neighbours.starts) > 0 and now.violation < LEVELLING_GAIN * now.levelled_from
 
 
 @inner
