@@ -32,12 +32,12 @@ class StopReason(StrEnum):
         return self.converged or self == StopReason.SEPARATED
 
 
-_RANKS = {reason: rank for rank, reason in enumerate(StopReason)}
+RANKS = {reason: rank for rank, reason in enumerate(StopReason)}
 
 
 def worst(reasons: Iterable[StopReason]) -> StopReason:
     """A model of several parts is only as good as the worst of them."""
-    return max(reasons, key=_RANKS.__getitem__)
+    return max(reasons, key=RANKS.__getitem__)
 
 
 class Effort(IntEnum):

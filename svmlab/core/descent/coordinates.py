@@ -47,7 +47,7 @@ def suits_coordinates(job: Job, state: State) -> bool:
     """It needs a known unit and finite bounds, and gets a second round only to finish the first."""
     now = state.progress[0]
     unspent = now["rounds"] < 2 and now["iterations"] < MOST_STEPS * len(job.targets)
-    return unspent and job.unit > 0 and math.isfinite(job.Cs[now["step"]])
+    return unspent and job.unit > 0 and math.isfinite(job.rules.Cs[now["step"]])
 
 
 def coordinate_descent(job: Job, state: State, points: Vectors, deadline: float) -> int:
@@ -69,7 +69,7 @@ def coordinate_descent(job: Job, state: State, points: Vectors, deadline: float)
     moved = beta.copy()
     variables = Variables(rows, moved, lower, upper, job.targets)
     order, memory = np.arange(len(beta)), np.array([len(beta), now["violation"], 0.0, 1.0])
-    steps, most_steps = 0, min(job.most_steps - now["iterations"], MOST_STEPS * len(beta))
+    steps, most_steps = 0, min(job.rules.most_steps - now["iterations"], MOST_STEPS * len(beta))
     while steps < most_steps and memory[0] and time.monotonic() < deadline:
         checkpoint()
         allowance = float(min(most_steps - steps, STEPS_BETWEEN_PAUSES / (50 + points.width)))

@@ -4,29 +4,28 @@ import math
 import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from svmlab.core.arrays import Floats
 from svmlab.core.blocks import refuse_overflow
+from svmlab.core.bundle import Answers, Bundle
 from svmlab.core.descent.coordinates import coordinate_descent, suits_coordinates
 from svmlab.core.descent.judging import TYPICAL_ERROR
 from svmlab.core.descent.rounds import advance
 from svmlab.core.descent.scratch import thread_scratch
-from svmlab.core.descent.state import Job, Phase, Request, State, Verdict
+from svmlab.core.descent.state import Course, Job, Phase, Request, Rules, State, Verdict, current
 from svmlab.core.descent.subsets import changed, choose_subset, pose_change, subset_room
 from svmlab.core.descent.tactics import STRIKES_BEFORE_EXACT
 from svmlab.core.gram import NOTHING_HELD, Gram
 from svmlab.core.problem import DualProblem
-from svmlab.core.solution import Effort, Solutions, StopReason
+from svmlab.core.solution import RANKS, Effort, Solutions, StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.workers import checkpoint
 
-_REASONS = {
-    verdict.value: StopReason[verdict.name] for verdict in Verdict if verdict > Verdict.CONVERGED
-}
+_RANKS = np.array([RANKS[StopReason.__members__.get(v.name, StopReason.OPTIMAL)] for v in Verdict])
 
 
 def descend(
@@ -38,56 +37,76 @@ def descend(
     effort: Effort = Effort.TOLERANCE,
 ) -> Solutions:
     """Solve a problem, posed at C = 1, for each of the increasing Cs, to the solver's limits."""
+    return descend_all(Bundle.of([problem]), Cs, gram, limits, near, effort)[0]
+
+
+def descend_all(
+    bundle: Bundle,
+    Cs: Sequence[float],
+    gram: Gram,
+    limits: Solver,
+    near: Floats | None,
+    effort: Effort,
+) -> Answers:
+    """As `descend`, for each problem in turn."""
     most_steps = sys.maxsize if limits.max_iter is None else int(limits.max_iter)
-    job = Job.of(problem, Cs, gram, limits.tol, most_steps, effort, checked=True)
+    rules = Rules.of(Cs, gram, limits.tol, most_steps, effort, checked=True)
     # Only float64 can tell a thin margin from none.
     gram = gram.exact() if effort == Effort.EXACT or math.isinf(Cs[-1]) else gram
-    run = _Run(job, State.of(problem, len(Cs), gram), gram, limits.time_limit or math.inf)
-    if near is not None or any(problem.sums):
-        run.state.variables.beta[:] = problem.scaled(Cs[0]).feasible(near)
-        run.recompute()
-    run.finish()
-    records = run.state.records
+    course, edges = Course.of(bundle, rules, gram), bundle.layout.edges
+    for index, problem in enumerate(bundle.problems):
+        if near is not None or any(problem.sums):
+            own = slice(edges[index], edges[index + 1])
+            course.betas[0, own] = problem.scaled(Cs[0]).feasible(
+                None if near is None else near[own]
+            )
+    _Run(course, gram, limits.time_limit or math.inf).finish()
+    records = course.records
     refuse_overflow(records["squared_norm"])
     converged = StopReason.OPTIMAL if gram.convex else StopReason.STATIONARY
-    return Solutions(
-        betas=run.state.betas,
-        offsets=np.array([records["offset"], records["second_offset"]]).T,
+    return Answers(
+        edges=edges,
+        betas=course.betas,
+        offsets=np.array([records["offset"], records["second_offset"]]).transpose(1, 2, 0),
         doubts=records["violation"] + np.minimum(2 * records["error"], records["allowed"]),
         squared_norms=records["squared_norm"],
         iterations=records["iterations"],
-        stop_reasons=[_REASONS.get(code, converged) for code in records["verdict"].tolist()],
+        ranks=np.maximum(_RANKS[records["verdict"]], RANKS[converged]),
     )
 
 
 @dataclass
 class _Run:
-    job: Job
-    state: State
+    """`job` and `state` are those of the problem that made the last request."""
+
+    course: Course
     gram: Gram
     time_limit: float
+    job: Job = field(init=False)
+    state: State = field(init=False)
 
     def finish(self) -> None:
-        job, state, scratch, now = self.job, self.state, thread_scratch(), self.state.progress[0]
-        step, deadline = 0, time.monotonic() + self.time_limit
+        course, scratch, now = self.course, thread_scratch(), self.course.room.progress[0]
+        timed, deadline = (0, 0), time.monotonic() + self.time_limit
         while True:
             gram = self.gram
-            request = advance(job, state, gram.held or NOTHING_HELD, gram.entry_error, scratch)
+            request = advance(course, gram.held or NOTHING_HELD, gram.entry_error, scratch)
             if request == Request.DONE:
                 return
             checkpoint()
-            if now["step"] != step:
-                step, deadline = now["step"], time.monotonic() + self.time_limit
-            if time.monotonic() > deadline and request != Request.CHECK:
+            self.job, self.state = current.py_func(course)  # type: ignore[attr-defined]
+            if timed != (now["problem"], now["step"]):
+                timed, deadline = (now["problem"], now["step"]), time.monotonic() + self.time_limit
+            if request == Request.REFRESH:
+                self.recompute()
+            elif time.monotonic() > deadline and request != Request.CHECK:
                 now["verdict"], now["phase"] = Verdict.TIME_LIMIT, Phase.CHOOSE
-            elif gram.entry_error and job.checked and self._float32_fails(request):
+            elif gram.entry_error and course.rules.checked and self._float32_fails(request):
                 self._leave_float32()
             elif request == Request.ROWS:
-                gram.hold(state.variables.rows[scratch.chosen[: now["size"]]])
+                gram.hold(self.state.variables.rows[scratch.chosen[: now["size"]]])
             elif request == Request.ROUND:
                 self._take_large_round(deadline)
-            elif request == Request.REFRESH:
-                self.recompute()
             elif request == Request.CHECK:
                 self._check_near_rows()
 
@@ -137,19 +156,19 @@ class _Run:
         problem, own_rows, tol = pose_change(job, state, chosen)
         gram, steps_left = (
             self.gram.subset(own_rows, self._room),
-            job.most_steps - now["iterations"],
+            job.rules.most_steps - now["iterations"],
         )
-        inner = Job.of(problem, [1.0], gram, tol, steps_left, Effort.TOLERANCE, checked=False)
-        run = _Run(inner, State.of(problem, 1, gram), gram, deadline - time.monotonic())
+        rules = Rules.of([1.0], gram, tol, steps_left, Effort.TOLERANCE, checked=False)
+        inner = Course.of(Bundle.of([problem]), rules, gram)
         # What the last subset learned about crawling holds for this one.
-        run.state.progress["crawl"] = now["foretold"] / 2
-        run.finish()
-        outcome = run.state.records[0]
+        inner.room.progress["crawl"] = now["foretold"] / 2
+        _Run(inner, gram, deadline - time.monotonic()).finish()
+        outcome = inner.records[0, 0]
         now["foretold"] = outcome["crawl"] + outcome["foretold"]
         if outcome["verdict"] == Verdict.NOT_SEPARABLE:
             now["verdict"] = Verdict.NOT_SEPARABLE
         rows, old, lower, upper, _ = state.variables.take(chosen)
-        state.variables.beta[chosen] = new = changed(old, run.state.betas[0], lower, upper)
+        state.variables.beta[chosen] = new = changed(old, inner.betas[0], lower, upper)
         moved, free = new != old, (lower < new) & (new < upper)
         self.gram.add_rows(state.fitted, rows[moved], (new - old)[moved], free[moved])
         return int(outcome["iterations"])

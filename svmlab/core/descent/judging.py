@@ -57,17 +57,17 @@ def _headroom(error: float, allowed: float) -> float:
 def judge(job: Job, state: State, entry_error: float) -> int:
     """Set the goal for the next round, or say why there is none."""
     now, two_sums = state.progress[0], job.split < len(job.targets)
-    terms = term_size(state.variables.beta, state.variables.rows, job.lengths)
+    terms = term_size(state.variables.beta, state.variables.rows, job.rules.lengths)
     gap, noise = now.second_offset - now.offset, EPSILON * terms
-    unit = tolerance_unit(job.unit, two_sums, gap, now.mass * job.spread, terms)
+    unit = tolerance_unit(job.unit, two_sums, gap, now.mass * job.rules.spread, terms)
     now.noise, now.worst_noise = noise, max(noise, now.worst_noise)
-    now.allowed, now.error = job.tol * unit, 2 * (entry_error * now.mass + noise)
+    now.allowed, now.error = job.rules.tol * unit, 2 * (entry_error * now.mass + noise)
     # Leave room for the error, unless the residuals have just been checked.
     now.goal = now.allowed - (0.0 if now.fresh else _headroom(now.error, now.allowed))
     exact = max(POLISHED * unit, min(noise, now.allowed / 100))
-    if job.effort == Effort.EXACT:
+    if job.rules.effort == Effort.EXACT:
         now.goal = min(now.goal, exact)
-    elif job.effort == Effort.SMALL_GAP and 0 < now.free_price < math.inf:
+    elif job.rules.effort == Effort.SMALL_GAP and 0 < now.free_price < math.inf:
         now.goal = min(now.goal, max(exact, SMALL_GAP * abs(now.objective) / now.free_price))
     if now.verdict != Verdict.RUNNING:
         return now.verdict
@@ -86,7 +86,7 @@ def judge(job: Job, state: State, entry_error: float) -> int:
     else:
         now.strikes = 0 if now.objective > now.best_objective else now.strikes + 1
     now.best_objective = max(now.best_objective, now.objective)
-    steps_left = now.iterations < job.most_steps
+    steps_left = now.iterations < job.rules.most_steps
     if steps_left and now.strikes < MOST_STRIKES and now.checks < MOST_CHECKS:
         return Verdict.RUNNING.value
     if now.violation <= now.allowed:

@@ -44,6 +44,21 @@ def _offset(variables: Variables, group: slice, ease: Floats, offset: float) -> 
     return math.nan
 
 
+@inlined
+def measure_ease(state: State, neighbours: SparseRows) -> None:
+    """One over each variable's sum of K on the problem's rows. It borrows `fitted`, at zero."""
+    rows, present = state.variables.rows, state.fitted
+    for row in rows:
+        present[row] = 1
+    for t in range(len(rows)):
+        total = 0.0
+        for entry in range(neighbours.starts[rows[t]], neighbours.starts[rows[t] + 1]):
+            total += neighbours.values[entry] * present[neighbours.columns[entry]]
+        state.ease[t] = 1 / total
+    for row in rows:
+        present[row] = 0
+
+
 @inner
 def level(job: Job, state: State, neighbours: SparseRows) -> None:
     now, (rows, beta, lower, upper, residuals) = state.progress[0], state.variables
@@ -51,12 +66,12 @@ def level(job: Job, state: State, neighbours: SparseRows) -> None:
         (0, job.split, now.offset),
         (job.split, len(beta), now.second_offset),
     ):
-        offset = _offset(state.variables, slice(start, stop), job.ease[start:stop], guess)
+        offset = _offset(state.variables, slice(start, stop), state.ease[start:stop], guess)
         if not math.isfinite(offset):
             continue
         # The residuals are spent, and hold the changes until the next survey.
         for t in range(start, stop):
-            moved = _moved(beta[t], lower[t], upper[t], (residuals[t] - offset) * job.ease[t])
+            moved = _moved(beta[t], lower[t], upper[t], (residuals[t] - offset) * state.ease[t])
             beta[t], residuals[t] = moved, moved - beta[t]
         add_thin_rows(state.fitted, neighbours, rows[start:stop], residuals[start:stop])
     now.work += 32.0 * len(beta) + 4 * neighbours.starts[-1]

@@ -5,14 +5,23 @@ It returns to ask for kernel rows that it lacks, and now and then for Ctrl-C and
 
 import math
 
-from svmlab.core.arrays import EPSILON
-from svmlab.core.compiled import announced, compiled, inner
+from svmlab.core.arrays import EPSILON, Floats
+from svmlab.core.compiled import announced, compiled, inlined, inner
 from svmlab.core.descent.judging import judge, survey
-from svmlab.core.descent.levelling import level
+from svmlab.core.descent.levelling import level, measure_ease
 from svmlab.core.descent.pair_block import arrange
 from svmlab.core.descent.scratch import Scratch
 from svmlab.core.descent.selection import list_taken, select
-from svmlab.core.descent.state import Job, Phase, Request, State, Variables, Verdict
+from svmlab.core.descent.state import (
+    Course,
+    Job,
+    Phase,
+    Request,
+    State,
+    Variables,
+    Verdict,
+    current,
+)
 from svmlab.core.descent.tactics import levels_next, plan_round, take_steps
 from svmlab.core.gram import HeldRows
 from svmlab.core.loops import add_rows
@@ -22,12 +31,29 @@ WORK_BETWEEN_PAUSES = 2e8
 MANY_BOUNDED = 0.1
 
 
+@inlined
+def _open(state: State, start: Floats, held: HeldRows) -> bool:
+    """Move on to the next problem. Returns whether its starting point is other than zero."""
+    now, (_, beta, lower, upper, _) = state.progress[0], state.variables
+    problem, work, started = now.problem, now.work, False
+    state.progress[0] = state.progress[1]
+    now.problem, now.work, now.phase = problem, work, Phase.BEGIN.value
+    for t in range(len(beta)):
+        beta[t], lower[t], upper[t] = start[t], 0.0, 0.0
+        started |= start[t] != 0
+    for row in range(len(state.fitted)):
+        state.fitted[row] = 0.0
+    if len(held.neighbours.starts):
+        measure_ease(state, held.neighbours)
+    return started
+
+
 @inner
 def _begin(job: Job, state: State) -> None:
     """Move on to the next C, from the answer to the last."""
     now, (_, beta, lower, upper, _) = state.progress[0], state.variables
-    C = job.Cs[now.step]
-    ratio = C / job.Cs[now.step - 1] if now.step else 1.0
+    C = job.rules.Cs[now.step]
+    ratio = C / job.rules.Cs[now.step - 1] if now.step else 1.0
     bounded = support = 0
     for t in range(len(beta)):
         support += beta[t] != 0
@@ -58,7 +84,7 @@ def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
     now, variables, room = state.progress[0], state.variables, scratch.block
     chosen, largest, n_moved = scratch.chosen[: now.size], 0.0, 0
     if not now.exact:
-        size = arrange(scratch.pairs, state, held, now.size, job.pair_block)
+        size = arrange(scratch.pairs, state, held, now.size, job.rules.pair_block)
         chosen = scratch.pairs.members[:size]
     size = len(chosen)
     beta, lower, upper = room.beta[:size], room.lower[:size], room.upper[:size]
@@ -97,14 +123,23 @@ def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
 
 @announced
 @compiled
-def advance(job: Job, state: State, held: HeldRows, entry_error: float, scratch: Scratch) -> int:
-    """Run until every C is done, or there is a Request for the caller.
+def advance(course: Course, held: HeldRows, entry_error: float, scratch: Scratch) -> int:
+    """Run until every C of every problem is done, or there is a Request for the caller.
 
     With no rows held, it only judges, and leaves each round to the caller.
     """
-    now = state.progress[0]
+    now = course.room.progress[0]
     now.work = 0.0
-    while now.step < len(job.Cs):
+    job, state = current(course)
+    while True:
+        if now.step == len(job.rules.Cs):
+            if now.problem + 1 == len(course.records):
+                return Request.DONE.value
+            now.problem, now.phase = now.problem + 1, Phase.OPEN.value
+            job, state = current(course)
+        place = course.layout.edges[now.problem]
+        if now.phase == Phase.OPEN and _open(state, course.betas[0][place:], held):
+            return Request.REFRESH.value
         if now.phase == Phase.BEGIN:
             _begin(job, state)
             now.phase = Phase.CHOOSE.value
@@ -113,17 +148,17 @@ def advance(job: Job, state: State, held: HeldRows, entry_error: float, scratch:
             verdict = judge(job, state, entry_error)
             # Huge terms that have since left the model leave their rounding errors behind.
             stale = now.worst_noise > max(100 * now.noise, now.goal / 100)
-            if stale and job.checked:
+            if stale and job.rules.checked:
                 now.strikes = 0
                 return Request.REFRESH.value
-            unsure = now.violation + now.error > now.allowed and job.checked and not now.fresh
+            unsure = now.violation + now.error > now.allowed and job.rules.checked and not now.fresh
             if unsure and Verdict.CONVERGED <= verdict <= Verdict.STALLED:
                 return Request.CHECK.value
             if verdict != Verdict.RUNNING:
                 now.verdict = verdict
-                state.records[now.step] = now
+                course.records[now.problem, now.step] = now
                 for t in range(len(job.targets)):
-                    state.betas[now.step, t] = state.variables.beta[t]
+                    course.betas[now.step, place + t] = state.variables.beta[t]
                 now.step, now.phase = now.step + 1, Phase.BEGIN.value
                 continue
             if len(held.slots) == 0:
@@ -142,4 +177,3 @@ def advance(job: Job, state: State, held: HeldRows, entry_error: float, scratch:
         now.phase = Phase.CHOOSE.value
         if now.work > WORK_BETWEEN_PAUSES:
             return Request.PAUSE.value
-    return Request.DONE.value

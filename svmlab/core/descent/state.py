@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
+from svmlab.core.bundle import Bundle, Layout
+from svmlab.core.compiled import inlined
 from svmlab.core.gram import Gram
-from svmlab.core.problem import DualProblem
 from svmlab.core.solution import Effort
-from svmlab.core.sparse_rows import NO_ROWS
 
 # SMO's block is a power of two: the low bits of a float32 score carry an index.
 LARGEST_BLOCK = 4096
@@ -19,7 +19,7 @@ EXACT_BLOCK = 2304
 
 
 class Phase(IntEnum):
-    BEGIN, CHOOSE, IMPROVE = range(3)
+    OPEN, BEGIN, CHOOSE, IMPROVE = range(4)
 
 
 class Request(IntEnum):
@@ -33,23 +33,14 @@ class Verdict(IntEnum):
     RUNNING, CONVERGED, STALLED, ITERATION_LIMIT, TIME_LIMIT, NOT_SEPARABLE = range(6)
 
 
-class Job(NamedTuple):
-    """A problem at C = 1, the Cs to solve it for, and the limits.
+class Rules(NamedTuple):
+    """The Cs to solve for, and the limits. `lengths` and `spread` are the matrix's.
 
-    `spans` are runs of columns that cover its rows. `checked` asks for an answer that is true in
-    float64, whatever the precision of the rows. `ease` is one over each variable's row sum, where
-    the matrix offers its neighbours.
+    `checked` asks for an answer that is true in float64, whatever the precision of the rows.
     """
 
-    targets: Floats
-    lower: Floats
-    upper: Floats
-    split: int
-    unit: float
-    spans: Indices
     Cs: Floats
     lengths: Floats
-    ease: Floats
     spread: float
     tol: float
     most_steps: int
@@ -61,7 +52,6 @@ class Job(NamedTuple):
     @classmethod
     def of(
         cls,
-        problem: DualProblem,
         Cs: Sequence[float],
         gram: Gram,
         tol: float,
@@ -69,17 +59,10 @@ class Job(NamedTuple):
         effort: Effort,
         *,
         checked: bool,
-    ) -> "Job":
+    ) -> "Rules":
         return cls(
-            targets=problem.targets,
-            lower=problem.lower,
-            upper=problem.upper,
-            split=problem.split,
-            unit=float(problem.unit or 0),
-            spans=problem.spans,
             Cs=np.array(Cs, float),
             lengths=gram.lengths,
-            ease=_ease(problem.rows, gram),
             spread=gram.spread,
             tol=float(tol),
             most_steps=int(most_steps),
@@ -91,12 +74,16 @@ class Job(NamedTuple):
         )
 
 
-def _ease(rows: Indices, gram: Gram) -> Floats:
-    if gram.held is None or gram.held.neighbours is NO_ROWS:
-        return NO_ROWS.values
-    sums, distinct = np.zeros(gram.size), np.flatnonzero(np.bincount(rows))
-    gram.add_rows(sums, distinct, np.ones(len(distinct)))
-    return 1 / sums[rows]
+class Job(NamedTuple):
+    """One problem at C = 1. `spans` are runs of columns that cover its rows."""
+
+    targets: Floats
+    lower: Floats
+    upper: Floats
+    split: int
+    unit: float
+    spans: Indices
+    rules: Rules
 
 
 class Variables(NamedTuple):
@@ -113,30 +100,65 @@ class Variables(NamedTuple):
 
 
 class State(NamedTuple):
-    """`fitted` is Kb on the matrix's rows. `betas` and `records` get a line for each C."""
+    """Where one problem stands. `fitted` is Kb on the matrix's rows, and `ease` serves `levelling`.
+
+    `progress` has a second entry, from which each problem's starts.
+    """
 
     variables: Variables
     fitted: Floats
+    ease: Floats
     levels: Indices
     progress: Any
+
+
+class Course(NamedTuple):
+    """Problems to solve in turn, in the one `room`. `betas` and `records` get the answers.
+
+    Until then, the first line of `betas` holds the starting points.
+    """
+
+    layout: Layout
+    rules: Rules
+    room: State
     betas: Floats
     records: Any
 
     @classmethod
-    def of(cls, problem: DualProblem, n_steps: int, gram: Gram) -> "State":
-        n = len(problem)
-        return cls(
-            variables=Variables(problem.rows, *np.zeros((4, n))),
-            fitted=np.zeros(gram.size),
-            levels=np.empty(n, np.uint8),
-            progress=np.zeros(1, PROGRESS),
-            betas=np.empty((n_steps, n)),
-            records=np.empty(n_steps, PROGRESS),
-        )
+    def of(cls, bundle: Bundle, rules: Rules, gram: Gram) -> "Course":
+        layout, longest, n_steps = bundle.layout, max(map(len, bundle.problems)), len(rules.Cs)
+        *values, ease = np.empty((5, longest))
+        variables, levels = Variables(layout.rows, *values), np.empty(longest, np.uint8)
+        room = State(variables, np.empty(gram.size), ease, levels, np.zeros(2, PROGRESS))
+        records = np.empty((len(layout.splits), n_steps), PROGRESS)
+        return cls(layout, rules, room, np.zeros((n_steps, len(layout.rows))), records)
+
+
+@inlined
+def current(course: Course) -> tuple[Job, State]:
+    """Views of the problem in hand."""
+    layout, room, index = course.layout, course.room, course.room.progress[0]["problem"]
+    own, size = (
+        slice(layout.edges[index], layout.edges[index + 1]),
+        layout.edges[index + 1] - layout.edges[index],
+    )
+    job = Job(
+        layout.targets[own],
+        layout.lower[own],
+        layout.upper[own],
+        layout.splits[index],
+        layout.units[index],
+        layout.spans[layout.span_edges[index] : layout.span_edges[index + 1]],
+        course.rules,
+    )
+    rows, beta, lower, upper, residuals = room.variables
+    variables = Variables(rows[own], beta[:size], lower[:size], upper[:size], residuals[:size])
+    return job, State(variables, room.fitted, room.ease[:size], room.levels[:size], room.progress)
 
 
 PROGRESS = np.dtype(
     [
+        ("problem", int),
         ("step", int),  # which C
         ("phase", int),
         ("verdict", int),

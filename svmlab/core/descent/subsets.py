@@ -49,7 +49,7 @@ def pose_change(job: Job, state: State, chosen: Indices) -> tuple[DualProblem, I
     distinct, positions = np.unique(rows, return_inverse=True)
     split = int(np.searchsorted(chosen, job.split)) or len(chosen)
     goal = max(0.8 * now["goal"], LEFT_OVER * now["violation"])
-    unit = max(now["allowed"] / job.tol, goal)
+    unit = max(now["allowed"] / job.rules.tol, goal)
     problem = DualProblem(positions, residuals, lower - beta, upper - beta, split, unit=unit)
     return problem, distinct, goal / unit
 

@@ -21,7 +21,7 @@ LEVELLING_GAIN = 0.8
 @inner
 def _exact_work(job: Job, n_free: int) -> float:
     """What exact steps would cost: one factorisation, and the pivots of a typical warm start."""
-    size = float(min(n_free, job.exact_block))
+    size = float(min(n_free, job.rules.exact_block))
     return size**3 / 3 + (60 + size) * (size + 64) * (2 * size + 128)
 
 
@@ -38,27 +38,27 @@ def plan_round(job: Job, state: State) -> tuple[bool, int]:
     now, n = state.progress[0], len(job.targets)
     # Pair steps may crawl for as long as exact ones would take: never much worse than the better.
     crawl = max(now.crawl, now.foretold) * (2 if now.exact else 1)
-    fits_exact = now.n_free + EXACT_NEWCOMERS <= job.exact_block
+    fits_exact = now.n_free + EXACT_NEWCOMERS <= job.rules.exact_block
     now.exact = crawl >= _exact_work(job, now.n_free) or now.strikes >= STRIKES_BEFORE_EXACT
     if now.exact and not fits_exact:
         # Exact steps on some of the free variables may not be better, so the two kinds take turns.
         now.crawl = now.foretold = 1.0
     if now.exact:
-        return fits_exact, EXACT_NEWCOMERS if fits_exact else job.exact_block
+        return fits_exact, EXACT_NEWCOMERS if fits_exact else job.rules.exact_block
     if n <= SMALL_BLOCK:
         return True, n
     # Many free variables go faster in small blocks, until those are seen to undo each other's work.
     coupled = now.foretold > 0 or now.rounds > 8 + (now.n_free + n) // 200
-    if now.n_free + NEWCOMERS <= (job.pair_block if coupled else USUAL_BLOCK):
+    if now.n_free + NEWCOMERS <= (job.rules.pair_block if coupled else USUAL_BLOCK):
         return True, NEWCOMERS
-    return False, job.pair_block if coupled else SMALL_BLOCK
+    return False, job.rules.pair_block if coupled else SMALL_BLOCK
 
 
 @inner
 def take_steps(job: Job, state: State, held: HeldRows, block: Variables, scratch: Scratch) -> None:
     """Improve the block's multipliers, and count the work."""
     now, size, n = state.progress[0], len(block.rows), len(job.targets)
-    most = min(job.most_steps - now.iterations, 20 * size)
+    most = min(job.rules.most_steps - now.iterations, 20 * size)
     if now.exact:
         cut = 0
         for u in range(size):
