@@ -107,6 +107,13 @@ class Answers:
         return [_BY_RANK[rank] for rank in self.ranks.max(axis=0).tolist()]
 
 
+def parted(betas: Floats | None, problems: Sequence[DualProblem]) -> Sequence[Floats | None]:
+    """Each problem's share of multipliers that lie end to end."""
+    if betas is None:
+        return [None] * len(problems)
+    return np.split(betas, _edges([len(problem) for problem in problems])[1:-1])
+
+
 def _joined(arrays: Sequence[np.ndarray], axis: int = 0) -> np.ndarray:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis)
 

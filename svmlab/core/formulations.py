@@ -10,8 +10,9 @@ from typing import ClassVar, final
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
+from svmlab.core.bundle import Answers
 from svmlab.core.problem import DualProblem
-from svmlab.core.solution import Solutions, StopReason
+from svmlab.core.solution import RANKS, StopReason
 
 
 class Formulation(ABC):
@@ -32,9 +33,9 @@ class Formulation(ABC):
         """What `pose` took off the targets, and the bias gives back."""
         return 0.0
 
-    def decode(self, solutions: Solutions) -> tuple[Floats, Floats]:
-        """A factor and a bias for each solution: f = factor * Kb + bias + level."""
-        return np.ones(len(solutions.offsets)), solutions.offsets.sum(axis=1) / 2
+    def decode(self, answers: Answers) -> tuple[Floats, Floats]:
+        """A factor and a bias for each problem and C: f = factor * Kb + bias + level."""
+        return np.ones(answers.ranks.shape), answers.offsets.sum(axis=2) / 2
 
 
 @final
@@ -101,10 +102,10 @@ class NuClassification(Formulation):
         half = min(half, smaller)
         return DualProblem(rows, np.zeros(len(y)), *_bounds(y, weights), split, (half, -half), None)
 
-    def decode(self, solutions: Solutions) -> tuple[Floats, Floats]:
-        positive, negative = solutions.offsets.T
+    def decode(self, answers: Answers) -> tuple[Floats, Floats]:
+        positive, negative = answers.offsets.transpose(2, 0, 1)
         rho = (negative - positive) / 2
-        has_margin = (rho > 0) & [why != StopReason.NOT_SEPARABLE for why in solutions.stop_reasons]
+        has_margin = (rho > 0) & (answers.ranks != RANKS[StopReason.NOT_SEPARABLE])
         factors = 1 / np.where(has_margin, rho, 1.0)
         return factors, factors * (positive + negative) / 2
 
@@ -166,11 +167,11 @@ class Novelty(Formulation):
         zeros = np.zeros(len(rows))
         return DualProblem(rows, zeros, zeros, weights, len(rows), (self.nu * weights.sum(),), None)
 
-    def decode(self, solutions: Solutions) -> tuple[Floats, Floats]:
+    def decode(self, answers: Answers) -> tuple[Floats, Floats]:
         # Rows on the boundary are inliers, whichever side the tolerance left them on. Only then
         # is nu a bound on the share of training outliers.
-        factors, biases = super().decode(solutions)
-        return factors, biases + solutions.doubts
+        factors, biases = super().decode(answers)
+        return factors, biases + answers.doubts
 
 
 def regression_unit(spread: float) -> float:

@@ -28,6 +28,11 @@ class Part:
     members: Indices
     places: Indices
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether `focus` and `solve` add nothing, so that a solver can take it as it is."""
+        return type(self) is Part and self.problem.ridge is None
+
     def focus(self, gram: Gram, budget: int) -> tuple[DualProblem, Gram]:
         """The problem at C = 1, and the matrix that it is posed on."""
         return gram.focus(self.problem, budget)

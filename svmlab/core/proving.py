@@ -10,6 +10,7 @@ import numpy as np
 
 from svmlab.core.arrays import Floats
 from svmlab.core.ball import enclosing_radius
+from svmlab.core.bundle import Answers
 from svmlab.core.certificate import Certificate, Proof
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
@@ -44,7 +45,7 @@ class Evidence:
         gram, task = make_gram(self.kernel, self.points, self.budget), self.fits.task
 
         def prove(index: int) -> Proof:
-            part, found = task.parts[index], self.fits.solutions[index]
+            part, found = task.parts[index], self.fits.answers[index]
             return self._prove(
                 part, *part.focus(gram, self.budget), found, self.step, self.fits.Cs[self.step]
             )
@@ -63,7 +64,7 @@ class Evidence:
 
         So every solver has a path, each point is certified, and no clock runs during the proofs.
         """
-        lengths = [int(found.iterations[self.step]) for found in self.fits.solutions]
+        lengths = self.fits.answers.iterations[:, self.step].tolist()
         part, Cs = self.fits.task.parts[int(np.argmax(lengths))], [self.fits.Cs[self.step]]
         lines = []
         for limit in [*_stops_before(max(lengths)), self.solver.max_iter]:
@@ -84,7 +85,7 @@ class Evidence:
         self, part: Part, posed: DualProblem, gram: Gram, found: Solutions, step: int, C: float
     ) -> Proof:
         task, optimises = self.fits.task, self.solver.optimises
-        factor, bias = (values[step] for values in task.formulation.decode(found))
+        factor, bias = (values[0, step] for values in task.formulation.decode(Answers.of([found])))
         scaled = posed.scaled(C if self.solver.uses_C else math.inf)
         problem, gram = absorb_ridge(scaled, gram)
         beta, sides = found.betas[step], problem.sides

@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from svmlab.core.arrays import Floats
+from svmlab.core.bundle import Answers, Bundle, parted
 from svmlab.core.errors import UserError
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
@@ -70,6 +71,13 @@ class Solver(Plugin, ABC):
     @abstractmethod
     def solve(self, problem: DualProblem, gram: Gram, start: Floats | None = None) -> Solution:
         """`start`, given only to a solver that warm-starts, is feasible and near the answer."""
+
+    def solve_all(
+        self, bundle: Bundle, Cs: Sequence[float], gram: Gram, near: Floats | None, effort: Effort
+    ) -> Answers:
+        """`solve_path` for each of several problems on one matrix."""
+        pairs = zip(bundle.problems, parted(near, bundle.problems), strict=True)
+        return Answers.of([self.solve_path(one, Cs, gram, start, effort) for one, start in pairs])
 
     def solve_path(
         self,

@@ -3,21 +3,22 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Self
 
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
+from svmlab.core.bundle import Answers, Bundle, parted
 from svmlab.core.expansion import add_up, chunks, group_terms
 from svmlab.core.formulations import Formulation, Ranking
-from svmlab.core.gram import Gram
+from svmlab.core.gram import Gram, WholeGram
 from svmlab.core.kernel import Kernel
 from svmlab.core.pairs import PairsPart, ordered_pairs
 from svmlab.core.part import Part
 from svmlab.core.resources import budget_share
-from svmlab.core.solution import Effort, Solutions, StopReason, worst
+from svmlab.core.solution import Effort, Solutions, StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.workers import parallel_map
 
@@ -123,25 +124,48 @@ class Task:
         effort = Effort.EXACT if len(self.rows) <= POLISHED_ROWS else effort
         if not any(self.parts[0].problem.sums):
             Cs = [C if C < LARGEST_C else math.inf for C in Cs]
+        start = near.answers.betas[0] if near and alike else None
+        if isinstance(gram, WholeGram) and self.parts[0].is_plain:
+            answers = solver.solve_all(self._bundle, Cs, gram, start, effort)
+        else:
+            answers = self._solve_apart(gram, solver, Cs, effort, start)
+        factors, own_biases = self.formulation.decode(answers)
+        biases = np.tile(self.biases, (len(Cs), 1))
+        biases[:, self.outputs] += own_biases.T
+        # Where there are several parts, each variable is one coefficient.
+        values = answers.betas if len(self.parts) > 1 else self.parts[0].coefficients(answers.betas)
+        if (factors != 1).any():
+            values = values * factors.T.repeat([len(part.places) for part in self.parts], axis=1)
+        table = np.zeros((len(Cs), self.n_lines, len(self.rows)))
+        table.reshape(len(Cs), -1)[:, self._places] = values
+        return Fits(self, list(Cs), answers, factors.T, table, biases, effort)
+
+    @cached_property
+    def outputs(self) -> Indices:
+        return np.array([part.output for part in self.parts])
+
+    @cached_property
+    def _places(self) -> Indices:
+        return np.concatenate([part.places for part in self.parts])
+
+    @cached_property
+    def _bundle(self) -> Bundle:
+        return Bundle.of([part.problem for part in self.parts])
+
+    def _solve_apart(
+        self, gram: Gram, solver: Solver, Cs: Sequence[float], effort: Effort, start: Floats | None
+    ) -> Answers:
+        """Each problem on a matrix of its own, side by side."""
         # The share does not depend on the number of threads, so neither does the answer.
         share = budget_share(gram.budget, len(self.parts))
+        starts = parted(start, [part.problem for part in self.parts])
 
         def solve(index: int) -> Solutions:
             part = self.parts[index]
             problem, own = part.focus(gram, share)
-            start = near.solutions[index].betas[0] if near and alike else None
-            return part.solve(problem, Cs, own, solver, start, effort)
+            return part.solve(problem, Cs, own, solver, starts[index], effort)
 
-        solutions = parallel_map(solve, range(len(self.parts)), gram.budget // share)
-        coefficients = np.zeros((len(Cs), self.n_lines * len(self.rows)))
-        biases = np.tile(self.biases, (len(Cs), 1))
-        factors = np.empty((len(Cs), len(self.parts)))
-        for index, (part, found) in enumerate(zip(self.parts, solutions, strict=True)):
-            factors[:, index], bias = self.formulation.decode(found)
-            biases[:, part.output] += bias
-            coefficients[:, part.places] = part.coefficients(found.betas) * factors[:, [index]]
-        table = coefficients.reshape(len(Cs), self.n_lines, -1)
-        return Fits(self, list(Cs), solutions, factors, table, biases, effort)
+        return Answers.of(parallel_map(solve, range(len(self.parts)), gram.budget // share))
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,33 +174,41 @@ class Fits:
 
     task: Task
     Cs: list[float]
-    solutions: list[Solutions]
+    answers: Answers
     factors: Floats
     coefficients: Floats
     biases: Floats
     effort: Effort
 
-    def decisions(self, gram: Gram, at: Indices) -> Iterator[Floats]:
+    def decisions(
+        self, gram: Gram, at: Indices, steps: Indices | slice = slice(None)
+    ) -> Iterator[Floats]:
         """Decision values at rows of the matrix, in chunks: a line for each step and output."""
-        groups = group_terms(self.coefficients, self.task.edges)
+        groups, biases = group_terms(self.coefficients[steps], self.task.edges), self.biases[steps]
 
         def product(rows: Indices, index: int) -> Floats:
             terms = groups[index]
             return gram.product(rows, self.task.rows[terms.support], terms.coefficients)
 
-        for chunk in chunks(len(at), self.biases.size):
-            yield add_up(groups, self.biases, len(at[chunk]), partial(product, at[chunk]))
+        for chunk in chunks(len(at), biases.size):
+            yield add_up(groups, biases, len(at[chunk]), partial(product, at[chunk]))
 
     def stop_reasons(self) -> list[StopReason]:
-        by_part = [found.stop_reasons for found in self.solutions]
-        return [worst(set(reasons)) for reasons in zip(*by_part, strict=True)]
+        return self.answers.stop_reasons()
+
+    def distinct(self) -> tuple[Indices, Indices]:
+        """The steps whose model is not the one before, and which of those each step has."""
+        tables, biases = self.coefficients, self.biases
+        changed = (tables[1:] != tables[:-1]).any(axis=(1, 2)) | (biases[1:] != biases[:-1]).any(1)
+        is_new = np.concatenate([[True], changed])
+        return np.flatnonzero(is_new), is_new.cumsum() - 1
 
     def n_support(self) -> Indices:
         return self.coefficients.any(axis=1).sum(axis=1)
 
     def margins(self, kernel: Kernel) -> Floats:
         """1 / |w|, the least over class pairs."""
-        squared = np.array([found.squared_norms for found in self.solutions]).T * self.factors**2
+        squared = self.answers.squared_norms.T * self.factors**2
         squared += kernel.dropped_constant * sum(self.task.parts[0].problem.sums) ** 2
         with np.errstate(divide="ignore"):
             return 1 / np.sqrt(np.maximum(squared.max(axis=1), 0))

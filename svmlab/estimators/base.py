@@ -242,9 +242,9 @@ class BaseSVM(BaseEstimator, ABC):
         self.stop_reason_ = fits.stop_reasons()[step]
         self.fit_status_ = int(not self.stop_reason_.finished)
         iterations = np.zeros(len(task.biases), np.int32)
-        for part, found in zip(task.parts, fits.solutions, strict=True):
-            # The look that finds nothing to improve counts too.
-            iterations[part.output] = max(evidence.solver.max_iter != 0, found.iterations[step])
+        # The look that finds nothing to improve counts too.
+        least = evidence.solver.max_iter != 0
+        iterations[task.outputs] = np.maximum(least, fits.answers.iterations[:, step])
         self.n_iter_ = int(iterations[0]) if targets.classes is None else iterations
 
     def _decide(self, X: Any, finish: Callable[[Floats], Any], signs_only: bool = False) -> Any:

@@ -59,22 +59,22 @@ def matrix_scores(
         return None
     if getattr(svm, "break_ties", False) and svm.decision_function_shape == "ovo":
         return None
-    scores = {}
+    scores, (steps, model_of_step) = {}, fits.distinct()
     for key, rows, own_rows in _sides(search, fold):
-        truth, n_models = table.targets.y[own_rows], len(fits.Cs)
+        truth, n_models = table.targets.y[own_rows], len(steps)
         weights = _check_method_params(search.X, search.score_params, rows).get("sample_weight")
         shares = None if weights is None else np.asarray(weights, float)
         counted = truth if shares is None else truth[shares > 0]
         # scikit-learn has its own rules for scores that are not defined.
         if len(counted) == 0 or (metrics[name] is _r2 and np.ptp(counted) == 0):
             return None
-        chunks = fits.decisions(gram, table.positions[own_rows])
+        chunks = fits.decisions(gram, table.positions[own_rows], steps)
         if is_classifier(svm):
             classes = fold.targets.classes
             codes = np.searchsorted(table.targets.classes, classes)
-            by_model = (np.split(values, n_models) for values in chunks)
+            by_model = (values.reshape(n_models, -1, values.shape[1]) for values in chunks)
             chunks = (codes[[svm._choose(v, len(classes)) for v in models]] for models in by_model)
-        scores[key] = metrics[name](truth, np.hstack(list(chunks)), shares)
+        scores[key] = metrics[name](truth, np.hstack(list(chunks)), shares)[model_of_step]
     return scores
 
 

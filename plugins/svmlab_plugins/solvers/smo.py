@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import ClassVar, final
 
 from svmlab.core.arrays import Floats
-from svmlab.core.descent.driver import descend
+from svmlab.core.bundle import Answers, Bundle
+from svmlab.core.descent.driver import descend, descend_all
 from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import Effort, Solution, Solutions
@@ -24,6 +25,11 @@ class Smo(Solver):
     def solve(self, problem: DualProblem, gram: Gram, start: Floats | None = None) -> Solution:
         found = descend(problem, [1.0], gram, self, start)
         return Solution(found.betas[0], int(found.iterations[0]), found.stop_reasons[0])
+
+    def solve_all(
+        self, bundle: Bundle, Cs: Sequence[float], gram: Gram, near: Floats | None, effort: Effort
+    ) -> Answers:
+        return descend_all(bundle, Cs, gram, self, near, effort)
 
     def solve_path(
         self,
