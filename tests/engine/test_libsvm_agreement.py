@@ -90,4 +90,5 @@ def test_votes_and_ties_go_the_same_way(make, break_ties):
 def test_parameters_and_defaults_are_the_same(make):
     expected = getattr(sklearn.svm, make.__name__)().get_params()
     expected |= {"probability": False} if "probability" in expected else {}
+    expected |= {"loss": "hinge", "multi_class": "ovo"} if make.__name__ == "SVC" else {}
     assert make().get_params() == expected | {"solver": "smo", "n_jobs": None}
