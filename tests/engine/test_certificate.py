@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import LeaveOneOut, cross_val_score
 
 from engine.judge import kernel_values
 from engine.samples import clouds, every_estimator, every_size, outputs, sample_for, wave
@@ -133,3 +134,31 @@ def test_rounding_does_not_leave_a_multiplier_free(C):
     model = NuSVR(C=C).fit(*wave(120))
     shares = np.abs(model.dual_coef_[0]) / C
     assert model.certificate_.n_support_free == ((shares > 1e-12) & (shares < 1 - 1e-12)).sum()
+
+
+@pytest.mark.parametrize("n", [50, 1500])
+def test_the_radius_is_that_of_the_least_ball(n):
+    """Two rows at the ends of a diameter of 6, and the rest inside, crowded to one side."""
+    X, y = clouds(n, apart=4)
+    X = X / np.linalg.norm(X, axis=1, keepdims=True) * 2.5
+    X[[3, 6]] = [[0, 0, 3], [0, 0, -3]]
+    proof = SVC(kernel="linear").fit(X + 50, y).certificate_
+    assert proof.radius == pytest.approx(3, rel=2e-3)
+    assert proof.radius_margin_bound == pytest.approx((proof.radius / proof.margin) ** 2)
+
+
+def test_the_radius_of_orthogonal_rows():
+    proof = SVC(gamma=1e4).fit(*clouds(40)).certificate_
+    assert proof.radius == pytest.approx((1 - 1 / 40) ** 0.5)
+
+
+def test_slack_kinds_are_counted_and_support_vectors_bound_the_leave_one_out_error():
+    X, y = clouds(60)
+    model = SVC(gamma=0.5, C=3).fit(X, y)
+    figures, margins = model.certificate_.metrics(), (2 * y - 1) * model.decision_function(X)
+    counts = np.histogram(margins, [-np.inf, 0, 1 - 1e-7, 1 + 1e-7, np.inf])[0].tolist()
+    kinds = ("misclassified", "inside_margin", "on_margin", "beyond_margin")
+    assert [figures[f"n_{kind}"] for kind in kinds] == counts
+    assert figures["functional_margin"] == pytest.approx(margins.min())
+    error = 1 - cross_val_score(model, X, y, cv=LeaveOneOut()).mean()
+    assert error <= figures["loo_bound"] == len(model.support_) / 60

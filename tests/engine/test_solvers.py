@@ -7,9 +7,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from engine.judge import assert_optimal, kernel_values
+from engine.qp import textbook_qp
 from engine.samples import clouds, every_estimator, outputs, sample_for
 from svmlab import SVC, SVR, Kernel, NuSVC, NuSVR, OneClassSVM, Solver, UserError
 from svmlab.core import formulations
+from svmlab.core.features import features
 from svmlab.core.gram import WholeGram
 from svmlab.registry import registered
 
@@ -65,6 +67,82 @@ def test_a_solver_classifies_separable_rows(name):
 def test_a_solver_refuses_bad_limits(name, setting):
     with pytest.raises(UserError, match=next(iter(setting))):
         SOLVERS[name](**setting)
+
+
+@solvers_that(lambda cls: cls.optimises)
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+@pytest.mark.parametrize(("C", "apart"), [(0.05, 1.5), (10, 1.5), (math.inf, 6)])
+def test_an_optimiser_reaches_the_textbook_answer_and_its_bias(name, kernel, loss, C, apart):
+    X, y = clouds(80, apart=apart)
+    X, K, signs = X + 3, kernel_values(kernel, X + 3, X + 3, 0.1).astype(float), 2.0 * y - 1
+    ridge, limit = (0, C) if loss == "hinge" else (0.5 / C, math.inf)
+    alpha, bias = textbook_qp(np.outer(signs, signs) * K + ridge * np.eye(80), limit, signs)
+    unaided = {"polish": False} if hasattr(SOLVERS[name], "polish") else {}
+    solver = SOLVERS[name](tol=1e-8, **unaided)
+    model = SVC(kernel=kernel, gamma=0.1, C=C, loss=loss, solver=solver).fit(X, y)
+    assert model.stop_reason_ == model.certificate_.stop_reason == "optimal"
+    assert_allclose(model.decision_function(X) - model.intercept_, K @ (signs * alpha), atol=1e-4)
+    # With no free multiplier, a whole interval of biases is optimal.
+    if model.certificate_.n_support_free:
+        assert model.intercept_[0] == pytest.approx(bias, abs=1e-4)
+
+
+@solvers_that(lambda cls: cls.optimises)
+def test_the_count_of_support_vectors_does_not_depend_on_a_loose_tolerance(name):
+    X, y = clouds(150)
+    loose, exact = SVC(solver=name, tol=0.3, C=5).fit(X, y), SVC(C=5, tol=1e-9).fit(X, y)
+    assert_array_equal(loose.support_, exact.support_)
+
+
+@solvers_that(lambda cls: cls.optimises)
+def test_a_sweep_along_C_gives_each_fit_its_own_optimum(name):
+    problem, K = posed(formulations.Classification())
+    Cs = [0.1, 1, 30]
+    found = SOLVERS[name](tol=1e-9).solve_path(problem, Cs, WholeGram(K, True, 2**25))
+    for C, beta in zip(Cs, found.betas, strict=True):
+        assert distance_from_minimum(problem.scaled(C), K, beta) < 1e-5
+
+
+@solvers_that(lambda cls: True)
+def test_a_recorded_path_leads_to_the_model_and_changes_nothing(name):
+    X, y = clouds(120)
+    plain, model = (
+        SVC(C=10, gamma=2, solver=SOLVERS[name](tol=1e-7, record_path=wanted)).fit(X, y)
+        for wanted in (False, True)
+    )
+    proof, path = model.certificate_, model.certificate_.path
+    assert plain.certificate_.path is None
+    assert_array_equal(model.dual_coef_, plain.dual_coef_)
+    assert len(path["iteration"]) > 4
+    assert (np.diff(path["iteration"]) > 0).all()
+    assert path["iteration"][-1] == model.n_iter_[0]
+    assert path["mistakes"][-1] == (model.predict(X) != y).sum()
+    assert ("gap" in path) == SOLVERS[name].optimises
+    if SOLVERS[name].optimises:
+        assert path["objective"][0] < path["objective"][-1] == pytest.approx(proof.dual_objective)
+        assert path["objective"].max() <= proof.primal_objective + 1e-9
+        assert path["gap"][-1] < 1e-6 < 1e-2 < path["gap"][0]
+        assert path["violation"][-1] <= 1e-7 < path["violation"][0]
+
+
+def test_the_primal_takes_many_rows_with_no_matrix():
+    X, y = clouds(12_000)
+    primal, dual = (
+        SVC(kernel="linear", solver=s, tol=1e-6).fit(X, y) for s in ("primal_qp", "smo")
+    )
+    assert_allclose(primal.coef_, dual.coef_, atol=1e-4)
+    for name in ("cvxopt", "smo_platt"):
+        with pytest.raises(UserError, match=r"memory budget.*solver=smo"):
+            SVC(kernel="linear", solver=name).fit(X, y)
+
+
+def test_a_finite_feature_map_comes_back_with_its_own_dimension():
+    X, _ = clouds(50)
+    K = (X @ X.T + 1) ** 2
+    F = features(WholeGram(K, True, 2**25), np.arange(50))
+    assert F.shape == (50, math.comb(3 + 2, 2))
+    assert_allclose(F @ F.T, K, atol=1e-9)
 
 
 @solvers_that(lambda cls: cls.optimises)
