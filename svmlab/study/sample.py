@@ -9,7 +9,7 @@ import numpy as np
 from svmlab.core.arrays import Floats
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
-from svmlab.data.dataset import Indices
+from svmlab.data.dataset import Indices, Task
 from svmlab.study import splits
 from svmlab.study.background import with_background
 from svmlab.study.model import Targets
@@ -42,10 +42,12 @@ class Sample:
         return type(self)(self.X[rows], self.y[rows], self.groups[rows], weights)
 
     def drawn(self, n_rows: int, target: Target, seed: int) -> Self:
-        """About this many rows, in whole groups, with the classes in proportion."""
+        """About this many rows, with classes in proportion, and queries whole if they can be."""
         if n_rows >= len(self):
             return self
-        held = splits.holdout(target.strata(self.y), self.groups, n_rows / len(self), seed)
+        strata, share = target.strata(self.y), n_rows / len(self)
+        held = target.task is Task.RANKING and splits.holdout(strata, self.groups, share, seed)
+        held = held or splits.holdout(strata, np.arange(len(self)), share, seed)
         return self.take(held[0][1]) if held else self
 
     def against_random_rows(self, kind: Input, seed: int) -> Self:
