@@ -14,6 +14,7 @@ from svmlab.data.batches import Batch
 from svmlab.data.dataset import Task
 from svmlab.data.preprocessor import Surprises
 from svmlab.estimators.classifiers import BaseClassifier
+from svmlab.estimators.one_class import OneClassSVM
 from svmlab.study.target import NORMAL, NOVEL, Target
 
 ROW, PREDICTION, DECISION, FAR = "row", "prediction", "decision", "out_of_range"
@@ -48,7 +49,7 @@ def answer(estimator: Any, X: Any, far: Flags) -> Answers:
         getattr(estimator, method)(X) if hasattr(estimator, method) else None
         for method in ("decision_function", "predict_proba")
     )
-    if hasattr(estimator, "offset_"):
+    if isinstance(estimator, OneClassSVM):
         return Answers(far, np.where(np.asarray(scores) >= 0, NORMAL, NOVEL), scores)
     classes = getattr(estimator, "classes_", None)
     predicted = estimator.predict(X)

@@ -23,14 +23,19 @@ def is_machine(estimator: Any) -> bool:
     return isinstance(estimator, BaseSVM) and type(estimator).__name__ in ESTIMATORS
 
 
-def machine_state(svm: Any) -> dict[str, Any]:
+def machine_state(svm: Any, X: Any) -> dict[str, Any]:
+    """X holds the rows that it was fitted on."""
     expansion, calibration = svm._expansion, getattr(svm, "_calibration", None)
+    support, table = svm.support_vectors_, expansion.table
+    if not table.shape[1]:
+        # A constant. Kernels take their coordinates from their rows, so it needs one.
+        support, table = X[:1], np.zeros((len(table), 1))
     return {
         "estimator": type(svm).__name__,
         "params": {name: getattr(svm, name) for name in ANSWER_PARAMS if hasattr(svm, name)},
         "kernel": describe(svm.kernel_),
-        "support_vectors": svm.support_vectors_,
-        "coefficients": expansion.table,
+        "support_vectors": support,
+        "coefficients": table,
         "class_edges": expansion.edges,
         "intercepts": expansion.intercepts(),
         "sums_to_zero": svm._balanced and svm._solver().optimises,

@@ -29,6 +29,7 @@ from svmlab.storage.model_files import (
     blaming,
     read_state,
 )
+from svmlab.storage.soundness import check_parts
 from svmlab.study.model import Model
 from svmlab.study.target import Target
 
@@ -97,7 +98,7 @@ def load_model(folder: str | os.PathLike[str]) -> SavedModel:
             Target.from_state(state["target"]),
             _restore(home, state),
         )
-        _check_parts(model)
+        check_parts(model.schema, model.preprocessor, model.target, model.estimator)
     return model
 
 
@@ -145,11 +146,3 @@ def _require_plugin(folder: Path, contract: type[Plugin], name: str) -> None:
             f"The model in {folder} needs the {contract.kind} {name!r}. "
             "Install its package, or put its file in ./plugins/."
         )
-
-
-def _check_parts(model: SavedModel) -> None:
-    width = model.preprocessor.width
-    if getattr(model.estimator, "n_features_in_", width) != width:
-        raise ValueError("its preprocessing and its estimator differ in width")
-    if model.target.task is Task.CLASSIFICATION and len(set(model.classes_)) < 2:
-        raise ValueError("it has fewer than two classes")

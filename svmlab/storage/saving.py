@@ -18,7 +18,7 @@ def saved_files(result: RunResult) -> dict[str, bytes]:
         "target": result.target.state(),
     }
     if is_machine(estimator):
-        state["machine"] = machine_state(estimator)
+        state["machine"] = machine_state(estimator, result.final.sample.X)
     elif (own := plugin.state(estimator)) is not None:
         state["plugin"] = {"name": plugin.name, "state": own}
     else:

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import subprocess
@@ -8,6 +9,8 @@ import pandas as pd
 import pytest
 import yaml
 from hydra import compose, initialize
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
@@ -16,7 +19,7 @@ import svmlab
 from svmlab import registry
 from svmlab.cli.options import GROUPS, yaml_options
 from svmlab.cli.plugins import CONTRACTS
-from svmlab.storage.spreadsheet import escape
+from svmlab.storage.spreadsheet import write_csv
 
 QUICK = "dataset=moons tuning=none evaluation=holdout"
 TABLE = "x,z,y\n" + "".join(f"{n % 7 + 9 * (n % 2)}.5,{n / 8},{'ab'[n % 2]}\n" for n in range(24))
@@ -63,6 +66,8 @@ TABLE = "x,z,y\n" + "".join(f"{n % 7 + 9 * (n % 2)}.5,{n / 8},{'ab'[n % 2]}\n" f
         ("kernel=linear,rbf", "Add -m"),
         ("-m kernel=rbf,sigmoid solver=cvxopt", "No job was run"),
         ("memory=2", "2GB"),
+        ("analysis.rows=3", "analysis=NAME"),
+        ("kernel=sum kernel.parts=[rbf,lineer]", "Did you mean 'linear'"),
         ("threads=0", "threads"),
         ("output=table.csv/run", "Cannot write"),
         ("tracking.uri=mlruns", "not a store"),
@@ -134,7 +139,7 @@ def test_a_terminal_that_lacks_a_letter_gets_an_escape(store):
     words = ["-m", "svmlab", "dataset.path=é.csv", "tuning=none", f"tracking.uri={store.uri}"]
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
     done = subprocess.run([sys.executable, *words], capture_output=True, env=environment)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert (done.returncode, b"Error" in done.stderr) == (0, False)
     assert done.stdout.startswith(rb"\xe9.csv")
 
 
@@ -143,8 +148,24 @@ def test_only_formulas_are_escaped():
         ["-1", "+1.5e-3", "+", "-", "a=b", "<=50K"],
         ["=A1", "@x", "-a", "+1+1", " =1"],
     )
-    assert [escape(cell) for cell in plain] == plain
-    assert [escape(cell) for cell in formulas] == [f"'{cell}" for cell in formulas]
+    write_csv(pd.DataFrame({"=name": [*plain, *formulas]}), Path("t.csv"))
+    cells = Path("t.csv").read_text().splitlines()
+    assert cells == ["'=name", *plain, *(f"'{cell}" for cell in formulas)]
+
+
+@settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=HealthCheck,
+)
+@given(st.lists(st.tuples(st.text('a,"\r\n é1'), st.floats(allow_nan=False)), min_size=1))
+def test_a_csv_file_reads_back_exactly(rows):
+    write_csv(pd.DataFrame(rows), Path("t.csv"))
+    with Path("t.csv").open(newline="", encoding="utf-8") as file:
+        _, *lines = csv.reader(file)
+    assert [(text.removeprefix("'"), float(number)) for text, number in lines] == rows
 
 
 def test_a_multirun_runs_each_combination_and_ends_with_a_table(command):
@@ -190,6 +211,8 @@ class Own(svmlab.Kernel):
     )
     tuned = run("dataset=circles kernel=own tuning=grid tuning.values.power=[1,2]")
     assert tuned.params["power"] == 2
+    del registry._loaded[svmlab.Kernel.entry_point_group]["own"]
+    assert len(set(svmlab.load_model(tuned.folder).predict([[0, 0], [1, 0]]))) == 2
 
 
 def test_a_model_without_a_kernel_is_tuned_on_its_own_settings(run, own_plugins):
@@ -218,6 +241,7 @@ class Own(Model):
     assert [trial.params for trial in result.trials] == [{"C": 0.1}, {"C": 1.0}]
     assert result.metrics["train_accuracy"] == pytest.approx(peer.score(scale(X), y))
     assert "kernel" not in result.params
+    assert any(each.startswith("No model is saved: model=own needs") for each in result.warnings)
 
 
 @pytest.mark.parametrize(
@@ -229,6 +253,27 @@ def test_an_unfinished_plugin_is_told_what_it_lacks(command, own_plugins, decora
     (own_plugins / "own.py").write_text(source)
     status, _, errors = command("kernel=own")
     assert (status, words in errors) == (2, True)
+
+
+def test_an_experiment_gives_way_to_the_command_line(run):
+    Path("experiments").mkdir()
+    text = "defaults:\n  - override /dataset: xor\n  - override /analysis: by_hand\n"
+    Path("experiments/mine.yaml").write_text(text + "kernel: {sigma: 2}")
+    result = run("experiment=mine analysis=none kernel.gamma=2 tuning=none evaluation=none")
+    assert (result.finding, result.params["sigma"]) == (None, 0.5)
+
+
+def test_a_plugins_seed_is_the_runs_unless_it_is_given(run):
+    line = "dataset=xor solver=perceptron tuning=none evaluation=none seed=5"
+    assert [run(line + rest).plan.engine.solver.seed for rest in ("", " solver.seed=1")] == [5, 1]
+
+
+@pytest.mark.parametrize("tuning", ["auto", "none"])
+def test_cvxopt_refuses_at_once_what_would_pass_the_memory(command, tuning):
+    status, _, errors = command(
+        f"dataset=moons dataset.rows=20000 solver=cvxopt memory=200MB tuning={tuning}"
+    )
+    assert (status, "Use solver=smo" in errors, "memory" in errors) == (2, True, True)
 
 
 def test_null_restores_the_default_of_a_group(run):

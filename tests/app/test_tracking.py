@@ -55,6 +55,26 @@ def test_each_point_of_a_one_way_sweep_is_a_child_run(run, store):
         assert float(child.data.params["gamma"]) == pytest.approx(0.5 / sigma**2)
 
 
+def test_a_solvers_path_is_logged_as_steps(run, store):
+    result = run(f"{QUICK} solver=smo_platt solver.record_path=true")
+    path = result.final.estimator.certificate_.path
+    history = store.client.get_metric_history(result.run_id, "path_objective")
+    assert len(history) > 2
+    assert {m.step: m.value for m in history} == dict(
+        zip(path["iteration"], path["objective"], strict=True)
+    )
+
+
+def test_an_analysis_leaves_its_finding_in_the_folder_and_in_mlflow(run, store):
+    result = run("experiment=five_points")
+    assert (
+        json.loads((result.folder / "result.json").read_text())["finding"] == result.finding.lines
+    )
+    logged = {each.path for each in store.client.list_artifacts(result.run_id, "figures")}
+    assert logged >= {f"figures/{name}" for name in result.finding.figures} != set()
+    assert store.client.get_run(result.run_id).data.params["analysis"] == "by_hand"
+
+
 def test_infinity_is_not_logged_as_a_huge_number(run, store):
     logged = store.client.get_run(run("experiment=xor").run_id).data
     assert logged.params["C"] == "inf"
@@ -166,6 +186,8 @@ def test_ui_serves_the_store_and_takes_runs(run, store):
     assert ui.returncode == 0
     logged = store.client.get_run(result.run_id)
     assert logged.info.status == "FINISHED"
-    assert SECRET not in str(logged) + "".join(p.read_text() for p in result.folder.iterdir())
+    assert SECRET not in str(logged) + "".join(
+        p.read_text("latin-1") for p in result.folder.rglob("*.*")
+    )
     with pytest.raises(OSError, match="refused"):
         urlopen(address)
