@@ -33,7 +33,7 @@ from svmlab.core.task import Task
 from svmlab.core.workers import threads
 from svmlab.estimators.advice import advice
 from svmlab.estimators.inputs import Targets, checked_rows, checked_weights, refuse_no_weight
-from svmlab.estimators.kernels import GivenMatrix, input_of, kernel_from
+from svmlab.estimators.kernels import GivenMatrix, kernel_from
 from svmlab.registry import lookup
 
 C_RANGE = [Interval(Real, 0.0, None, closed="right")]
@@ -71,7 +71,7 @@ class BaseSVM(BaseEstimator, ABC):
         """Fit the model. A weight of k counts a row k times, and 0 leaves it out."""
         self._validate_params()
         kernel, solver = self._kernel(), self._solver()
-        X, targets = self._read(X, y, sample_weight)
+        X, targets = self._read(X, y, sample_weight, kernel)
         task = self._task(np.arange(len(targets.y)), targets)
         kernel = kernel.resolved(X, targets.weights)
         balanced, budget = self._balanced and solver.optimises, self._budget()
@@ -203,12 +203,14 @@ class BaseSVM(BaseEstimator, ABC):
         refuse_no_weight(targets.weights)
         return self._pose(rows, targets)
 
-    def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[Rows, Targets]:
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, kernel: Kernel | None = None
+    ) -> tuple[Rows, Targets]:
         precomputed = self.kernel == "precomputed"
         if precomputed and sparse.issparse(X):
             raise TypeError("Sparse precomputed kernels are not supported.")
         if not callable(self.kernel):
-            X = checked_rows(self, X, reset=True, kind=input_of(self.kernel))
+            X = checked_rows(self, X, reset=True, kind=(kernel or self._kernel()).input)
         if precomputed and X.shape[0] != X.shape[1]:
             raise UserError(f"A precomputed kernel must be a square matrix, not {X.shape}.")
         targets = self._read_targets(y, checked_weights(sample_weight, X))

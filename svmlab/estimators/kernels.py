@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cache
 from typing import Any, final
 
 import numpy as np
 from sklearn.utils.validation import _num_samples
 
 from svmlab.core.arrays import Floats, Rows
-from svmlab.core.input_kinds import Input
 from svmlab.core.kernel import Kernel
 from svmlab.core.points import Points, Tabulated, checked_block
 from svmlab.registry import lookup
@@ -41,13 +39,3 @@ def kernel_from(kernel: Any, **settings: Any) -> Kernel:
         return GivenMatrix()
     plugin: Any = lookup(Kernel, "polynomial" if kernel == "poly" else kernel)
     return plugin(**{f.name: settings[f.name] for f in fields(plugin) if f.name in settings})
-
-
-def input_of(kernel: Any) -> Input:
-    """What the rows are, for an estimator's `kernel` parameter."""
-    return _named_input(kernel) if isinstance(kernel, str) else kernel.input
-
-
-@cache
-def _named_input(name: str) -> Input:
-    return kernel_from(name).input

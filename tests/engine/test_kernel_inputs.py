@@ -170,6 +170,7 @@ def test_a_value_given_to_a_part_pins_it():
         Product(["linear", "spline"]),
     ]
     assert [axis.name for axis in Sum(parts).axes(X)] == ["sigma_1", "gamma_2_4"]
+    assert [axis.name for axis in Sum(parts).replace(gamma_1=1).axes(X)] == ["gamma_2_4"]
     changed = Sum(parts).replace(sigma_1=2, gamma_2_4=5)
     assert (changed.parts[0], changed.parts[3].parts[1]) == (RBF(sigma=2), Spline(gamma=5))
     with pytest.raises(UserError, match="sigma_5"):

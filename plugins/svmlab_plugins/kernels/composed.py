@@ -4,7 +4,7 @@ import dataclasses
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, final
+from typing import Any, ClassVar, Self, final
 
 import numpy as np
 
@@ -30,6 +30,9 @@ class Composed(PreparedKernel):
     parts: tuple[Any, ...]
     normalise: bool = False
 
+    # Each instance has its own: the settings of parts that were given a value, as `sigma_2`.
+    _pinned: ClassVar[frozenset[str]]
+
     def __post_init__(self) -> None:
         if not isinstance(self.parts, tuple | list) or not self.parts:
             raise UserError(
@@ -47,7 +50,9 @@ class Composed(PreparedKernel):
             )
         if self.normalise and Input.SIMILARITIES in kinds:
             raise UserError("A precomputed kernel cannot be normalised: new rows lack K(x, x).")
-        object.__setattr__(self, "_pinned", tuple(map(_pinned, self.parts)))
+        vars(self)["_pinned"] = frozenset(
+            f"{name}_{number}" for number, each in enumerate(self.parts, 1) for name in _given(each)
+        )
         object.__setattr__(self, "parts", parts)
 
     @abstractmethod
@@ -66,19 +71,12 @@ class Composed(PreparedKernel):
     def axes(self, X: Rows) -> tuple[Axis, ...]:
         axes = [
             dataclasses.replace(axis, name=f"{axis.name}_{number}", aliases=())
-            for number, (part, pinned) in enumerate(
-                zip(self.parts, vars(self)["_pinned"], strict=True), 1
-            )
+            for number, part in enumerate(self.parts, 1)
             for axis in part.axes(X)
-            if pinned.isdisjoint({axis.name, *axis.aliases})
+            if self._pinned.isdisjoint(f"{name}_{number}" for name in (axis.name, *axis.aliases))
         ]
         most = max(FEWEST_FIRST_VALUES, int(MOST_FIRST_POINTS ** (1 / max(len(axes), 1))))
-        return tuple(
-            dataclasses.replace(
-                axis, values=axis.values[max(len(axis.values) - most, 0) // 2 :][:most]
-            )
-            for axis in axes
-        )
+        return tuple(_middle(axis, most) for axis in axes)
 
     @property
     def awaits_rows(self) -> bool:
@@ -105,7 +103,9 @@ class Composed(PreparedKernel):
             if not (number.isdecimal() and 1 <= int(number) <= len(parts)):
                 raise unknown(f"setting of the {self.name} kernel", key, whole.settings())
             parts[int(number) - 1] = parts[int(number) - 1].replace(**{name: value})
-        return dataclasses.replace(whole, parts=tuple(parts))
+        changed = dataclasses.replace(whole, parts=tuple(parts))
+        vars(changed)["_pinned"] = (whole if "parts" in own else self)._pinned.union(changes)
+        return changed
 
     def points(self, X: Rows, balanced: bool) -> Points:
         require_resolved(self)
@@ -196,7 +196,12 @@ class Joined(Points):
         return total
 
 
-def _pinned(part: Any) -> frozenset[str]:
+def _middle(axis: Axis, most: int) -> Axis:
+    first = max(len(axis.values) - most, 0) // 2
+    return dataclasses.replace(axis, values=axis.values[first : first + most])
+
+
+def _given(part: Any) -> frozenset[str]:
     """The settings that were given a value. Of a Kernel, those that are not at their default."""
     if isinstance(part, Mapping):
         return frozenset(name for name, value in part.items() if value is not None)
