@@ -9,7 +9,17 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from svmlab.analysis.plane import Plane, places, signed_values, width
-from svmlab.analysis.style import BLUE, GREY, INK, colour, panels, rendered, shared_legend, short
+from svmlab.analysis.style import (
+    BLUE,
+    GREY,
+    INK,
+    colour,
+    mark,
+    panels,
+    rendered,
+    shared_legend,
+    short,
+)
 from svmlab.core.arrays import Flags, Floats, spread_over
 from svmlab.core.certificate import RowKind
 from svmlab.core.expansion import class_pairs
@@ -76,18 +86,18 @@ def draw_rows(axes: Axes, spots: Floats, rows: Rows, target: Target) -> None:
     """Mark each row at its place, in its class's colour."""
     shown = _shown(len(rows))
     spots, y = spots[shown], target.encode(rows)[shown]
-    marks: dict[str, Any] = {"s": _size(len(rows)), "linewidths": 0.3, "zorder": 3}
+    marks: dict[str, Any] = {"size": _size(len(rows)), "linewidths": 0.3, "zorder": 3}
     if target.task is Task.CLASSIFICATION:
         assert target.classes is not None
         for code in np.unique(y):
             is_named = len(target.classes) <= MOST_NAMED_CLASSES
             label = f"class {short(target.classes[code])}" if is_named else None
-            axes.scatter(*spots[y == code].T, c=colour(code), ec="white", label=label, **marks)
+            mark(axes, spots[y == code], c=colour(code), ec="white", label=label, **marks)
     elif target.task is Task.REGRESSION and rows.features.shape[1] == 2:
         field = axes.images[0]
-        axes.scatter(*spots.T, c=y, cmap=field.cmap, norm=field.norm, ec=INK, **marks)
+        mark(axes, spots, c=y, cmap=field.cmap, norm=field.norm, ec=INK, **marks)
     else:
-        axes.scatter(*spots.T, c=BLUE, ec="white", label="training row", **marks)
+        mark(axes, spots, c=BLUE, ec="white", label="training row", **marks)
 
 
 def _has_margins(trained: Trained, target: Target) -> bool:
@@ -210,7 +220,7 @@ def _ring_support(axes: Axes, spots: Floats, trained: Trained, target: Target) -
         if mask.any():
             ring: dict[str, Any] = {"fc": "none", "ec": INK, "linewidths": 0.7, "zorder": 4}
             size = _size(len(spots)) * (3.4 if marker == "o" else 2.5)
-            axes.scatter(*spots[mask & shown].T, size, marker=marker, label=label, **ring)
+            mark(axes, spots[mask & shown], size, marker=marker, label=label, **ring)
 
 
 def _shown(n_rows: int) -> Any:

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal, ParamSpec
 
 import numpy as np
 
+from svmlab.study.printable import printable
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -53,9 +55,14 @@ def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
+def mark(axes: Axes, points: Any, size: float, **look: Any) -> None:
+    """A mark at each line of `points`."""
+    axes.scatter(points[:, 0], points[:, 1], size, **look)
+
+
 def short(label: Any) -> str:
     """A user's label, on one line that leaves room for the plot."""
-    text = " ".join(str(label).split())
+    text = printable(" ".join(str(label).split()))
     return text if len(text) <= LONGEST_LABEL else f"{text[: LONGEST_LABEL - 1]}…"
 
 
@@ -84,16 +91,15 @@ def log_scale(axes: Axes, which: Literal["x", "y", "xy"]) -> None:
 
 def shared_legend(figure: Figure, among: Sequence[Axes]) -> None:
     """One legend under the figure, with each label of these panels once."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in among:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     inches = [0.5 + 0.065 * len(label) for label in entries]
     room = figure.get_figwidth()
     columns = len(inches) if sum(inches) < room else max(1, int(room / max(inches)))
-    figure.legend(
-        entries.values(), entries, loc="outside lower center", ncols=columns, columnspacing=1.2
-    )
+    handles, labels = list(entries.values()), list(entries)
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, columnspacing=1.2)
 
 
 def rendered(draw: Callable[P, Figure]) -> Callable[P, bytes]:
@@ -104,7 +110,7 @@ def rendered(draw: Callable[P, Figure]) -> Callable[P, bytes]:
         with _styled():
             figure = draw(*args, **kwargs)
             figure.canvas.draw()
-        return _encode([_snapshot(figure)], 256, format="PNG")
+        return _encode([_snapshot(figure)], format="PNG")
 
     return png
 
@@ -125,33 +131,34 @@ def animated(draw: Callable[P, Iterator[Any]]) -> Callable[P, bytes]:
                     figure.draw_artist(artist)
                 frames.append(_snapshot(figure))
         milliseconds = [450] * (len(frames) - 1) + [2500]
-        return _encode(frames, 32, format="GIF", save_all=True, duration=milliseconds, loop=0)
+        return _encode(frames, format="GIF", save_all=True, duration=milliseconds, loop=0)
 
     return gif
 
 
 @contextmanager
 def _styled() -> Iterator[None]:
-    from matplotlib import cycler, style
+    from matplotlib import rcsetup, style
 
-    settings = _RC | {"axes.prop_cycle": cycler(color=COLOURS)}
+    settings = _RC | {"axes.prop_cycle": rcsetup.cycler(color=COLOURS)}
     with style.context(settings, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
 def _snapshot(figure: Any) -> Any:
+    return np.array(figure.canvas.buffer_rgba())[..., :3]
+
+
+def _encode(frames: Sequence[Any], **options: Any) -> bytes:
+    """With a palette a plot looks the same, at a third of the size. All the frames share one."""
     from PIL import Image
 
-    return Image.fromarray(np.asarray(figure.canvas.buffer_rgba())).convert("RGB")
-
-
-def _encode(frames: Sequence[Any], n_colours: int, **options: Any) -> bytes:
-    """With a palette a plot looks the same, at a third of the size."""
-    from PIL.Image import Dither, Quantize
-
-    palette = frames[-1].quantize(n_colours, Quantize.MAXCOVERAGE, kmeans=1)
-    first, *others = (frame.quantize(palette=palette, dither=Dither.NONE) for frame in frames)
+    strip = Image.fromarray(np.vstack(frames)).quantize(256, Image.Quantize.MAXCOVERAGE)
+    height, width = frames[0].shape[:2]
+    first, *others = (
+        strip.crop((0, top, width, top + height)) for top in range(0, strip.height, height)
+    )
     file = io.BytesIO()
     first.save(file, append_images=others, **options)
     return file.getvalue()

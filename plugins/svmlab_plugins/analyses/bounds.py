@@ -24,7 +24,8 @@ from svmlab.analysis.style import (
     shared_legend,
 )
 from svmlab.analysis.variants import Variant, dense, tested_parts
-from svmlab.core.arrays import Floats, Indices, spread_over
+from svmlab.core.arrays import Floats, spread_over
+from svmlab.data.dataset import Indices
 from svmlab.registry import register
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult

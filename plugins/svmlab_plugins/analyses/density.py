@@ -16,6 +16,7 @@ from svmlab.analysis.style import (
     BLUE,
     INK,
     RED,
+    mark,
     panels,
     rendered,
     shared_legend,
@@ -131,6 +132,6 @@ def _draw_level_sets(
         (novel, "+", RED, "held-out novelty"),
     ):
         if (points := coordinates(rows)) is not None:
-            axes.scatter(*points.T, 14, shade, marker=marker, lw=0.7 * (marker == "+"), label=label)
+            mark(axes, points, 14, c=shade, marker=marker, lw=0.7 * (marker == "+"), label=label)
     frame(axes, plane)
     axes.set_title("The region that counts as normal")

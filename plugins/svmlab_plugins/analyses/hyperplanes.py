@@ -58,10 +58,12 @@ class Hyperplanes(Analysis):
         Needs(self, study).two_classes().model("svc").kernel("linear").optimiser()
 
     def examine(self, study: Study, result: RunResult) -> Finding:
-        plain, seed = Variant.of(study).with_tuning("none"), study.plan.seed
+        plain, seed = Variant.of(study).with_tuning("none").with_model("svc"), study.plan.seed
         fits = [(SVM, result.final)]
         for order in range(self.orders):
-            fits.append((PERCEPTRON, plain.with_solver("perceptron", seed=seed + order).fit()))
+            fits.append(
+                (PERCEPTRON, plain.with_solver("perceptron", seed=(seed + order) % 2**32).fit())
+            )
         fits += [(label, plain.with_model(name).fit()) for name, label in RIVALS.items()]
         table = pd.DataFrame(
             {"method": label, **_measure(fit, study.target)} for label, fit in fits

@@ -21,6 +21,7 @@ from svmlab.analysis.style import (
     PINK,
     RED,
     animated,
+    mark,
     panels,
     rendered,
     shared_legend,
@@ -146,7 +147,7 @@ def _animation(steps: list[Trained], target: Target) -> Iterator[Any]:
         reach, still = np.abs(f).max() + 1, len(axes.collections)
         axes.contourf(*plane.ticks, f, [-reach, 0, reach], colors=[BLUE, RED], alpha=0.13)
         draw_levels(axes, plane, f, [0.0], **LINE)
-        axes.scatter(*points[mistakes > before].T, 160, fc="none", ec=INK, linewidths=1.4)
+        mark(axes, points[mistakes > before], 160, fc="none", ec=INK, linewidths=1.4)
         title = f"Update {mistakes.sum()} (on what is ringed) leaves {_n_wrong(fit, target)} wrong"
         yield [*axes.collections[still:], axes.set_title(title)]
         before = mistakes

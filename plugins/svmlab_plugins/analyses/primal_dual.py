@@ -114,19 +114,20 @@ class PrimalDual(Analysis):
 
 
 def _seconds(route: Variant, n_rows: int, n_features: int) -> float:
-    """The time to lift and fit rows whose class is whether they lie far from the origin."""
+    """The CPU time to lift and fit rows whose class is whether they lie far from the origin."""
     random = np.random.default_rng(route.plan.seed)
     X = random.normal(size=(n_rows, n_features))
     reach = np.linalg.norm(X, axis=1) + random.normal(0, 0.2, n_rows)
     rows = Rows.of(X, route.study.target.decode((reach > np.median(reach)).astype(int)))
-    started = time.perf_counter()
+    started = time.process_time()
     route.fit_on(rows)
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def _cost_line(size: pd.Series) -> str:
     times = " and ".join(f"{size[name]:.2g} s ({name})" for name in TIMED)
-    return f"{size.rows:,} rows of {size.features} features ({size.lifted:,} lifted) take {times}."
+    shape = f"{size.rows:,} rows of {size.features} features ({size.lifted:,} lifted)"
+    return f"CPU time for {shape}: {times}."
 
 
 @rendered
@@ -146,5 +147,5 @@ def _figure(values: dict[str, Floats], costs: pd.DataFrame) -> Figure:
         for name in TIMED:
             axes.plot(own[growing], own[name], "o-", color=shades[name])
         log_scale(axes, "xy")
-        axes.set(title=f"Seconds to fit, with {other}", xlabel=growing, xticks=own[growing])
+        axes.set(title=f"CPU seconds to fit, with {other}", xlabel=growing, xticks=own[growing])
     return figure

@@ -16,6 +16,7 @@ from svmlab.analysis.style import (
     INK,
     PINK,
     log_scale,
+    mark,
     panels,
     rendered,
     shared_legend,
@@ -113,12 +114,9 @@ def _figure(
             draw_levels(axes, plane, plane.decisions(fit), [0.0], color=shade, linewidth=1)
         frame(axes, plane)
         axes.set_title(title)
-    for model, marks in {
-        NETWORK: {"c": PINK, "alpha": 0.6},
-        SVM: {"c": INK, "marker": "D"},
-    }.items():
-        own = table[table.model == model]
-        spread.scatter(own.hidden_units, own.test_accuracy, 28, label=model, lw=0, **marks)
+    for model, shade, marker, alpha in ((NETWORK, PINK, "o", 0.6), (SVM, INK, "D", 1)):
+        points = table.loc[table.model == model, ["hidden_units", "test_accuracy"]].to_numpy()
+        mark(spread, points, 28, c=shade, marker=marker, alpha=alpha, lw=0, label=model)
     log_scale(spread, "x")
     spread.set_xticks(table.hidden_units[table.model == NETWORK].unique())
     spread.set(title="Held-out accuracy of each start", xlabel="hidden units, or support vectors")

@@ -47,7 +47,7 @@ class RankQuality(Analysis):
         needs = Needs(self, study).model("ranking").vectors()
         is_narrow = study.data.train.features.shape[1] <= MOST_FEATURES
         needs.that(is_narrow, f"at most {MOST_FEATURES:,} features", "fewer")
-        is_relevant = any(np.any(rows.labels) for _, rows in tested_parts(study))  # type: ignore[arg-type]
+        is_relevant = any(np.any(rows.labels) for _, rows in tested_parts(study))
         needs.that(is_relevant, "a relevant document among the held-out ones", "more queries")
 
     def examine(self, study: Study, result: RunResult) -> Finding:

@@ -69,7 +69,9 @@ class SoftMargin(Analysis):
             f"{hard.misclassified:.0f}.",
         ]
         unbounded = table.C[table.n_support_bounded == 0]
-        if len(unbounded):
+        if result.params.get("loss") == "squared_hinge":
+            lines.append("Squared slack bounds no multiplier, and only nears the hard margin.")
+        elif len(unbounded):
             lines.append(
                 f"From C={unbounded.iloc[0]:g} on, no multiplier is at its bound: this is the hard "
                 "margin, and a larger C changes nothing."

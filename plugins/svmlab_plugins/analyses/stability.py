@@ -16,6 +16,7 @@ from svmlab.analysis.style import (
     BLUE,
     INK,
     RED,
+    mark,
     panels,
     rendered,
     shared_legend,
@@ -54,7 +55,7 @@ class Stability(Analysis):
     def check(self, study: Study) -> None:
         needs = Needs(self, study).features(1).model("svr", "nu_svr").at_most_rows(MOST_POINTS)
         x = places(study.data.train)[:, 0]
-        are_distinct = np.isfinite(x).all() and len(np.unique(x)) == len(x)
+        are_distinct = len(np.unique(x[np.isfinite(x)])) == len(x)
         needs.that(are_distinct, "a different x in every row", "dataset=wave")
 
     def examine(self, study: Study, result: RunResult) -> Finding:
@@ -103,7 +104,7 @@ def _figure(
         each.fill_between(grid, old, new, color=RED, alpha=0.15, linewidth=0)
         each.plot(grid, old, color=BLUE, label="before")
         each.plot(grid, new, color=RED, label="after")
-        each.scatter(*points.T, 16, INK, zorder=3, label="point")
+        mark(each, points, 16, c=INK, zorder=3, label="point")
         each.scatter(x, y + rise, 40, RED, ec=INK, zorder=4, label="the point that moved")
         each.set(
             title=f"{name}\nmoves {np.abs(new - old).max() / rise:.3g} times as far as the point",

@@ -23,8 +23,7 @@ from svmlab.analysis.style import (
     shared_legend,
 )
 from svmlab.analysis.variants import Variant, accuracy, tested_parts
-from svmlab.core.arrays import Indices
-from svmlab.data.dataset import Rows
+from svmlab.data.dataset import Indices, Rows
 from svmlab.registry import register
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult
