@@ -16,7 +16,7 @@ from svmlab.core.workers import checkpoint
 ROUNDING = 4096 * EPSILON
 # A matrix that was computed elsewhere may have passed through float32, or a file of six digits.
 GIVEN_ROUNDING = 1e-6
-MOST_FACTORED_ROWS = 3000
+MOST_FACTORED_ROWS = 2000
 
 
 class Verdict(StrEnum):

@@ -33,7 +33,7 @@ from svmlab.core.task import Task
 from svmlab.core.workers import threads
 from svmlab.estimators.advice import advice
 from svmlab.estimators.inputs import Targets, checked_rows, checked_weights, refuse_no_weight
-from svmlab.estimators.kernels import GivenMatrix, kernel_from
+from svmlab.estimators.kernels import GivenMatrix, Tested, kernel_from
 from svmlab.registry import lookup
 
 C_RANGE = [Interval(Real, 0.0, None, closed="right")]
@@ -79,6 +79,9 @@ class BaseSVM(BaseEstimator, ABC):
             points = kernel.points(X, balanced)
             working = kernel.conditioned(points) if solver.optimises else kernel
             gram = make_gram(working, points, budget)
+            if gram.positive_semidefinite is None:
+                working = Tested(working, gram.convex)
+                gram = gram if gram.held else make_gram(working, points, budget)
             fits = task.solve(gram, solver, [self._C()], Effort.SMALL_GAP)
             evidence = Evidence(
                 working, points, solver, fits, 0, targets.classes, len(points), budget

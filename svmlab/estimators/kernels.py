@@ -29,6 +29,33 @@ class GivenMatrix(Kernel):
         return Tabulated(self.block(X, X), np.arange(_num_samples(X)))
 
 
+@final
+@dataclass(frozen=True)
+class Tested(Kernel):
+    """A kernel that declared nothing, with what its matrix showed, so that a fit tests it once."""
+
+    kernel: Kernel
+    convex: bool
+
+    @property
+    def positive_semidefinite(self) -> bool:
+        return self.convex
+
+    @property
+    def dropped_constant(self) -> float:  # type: ignore[override]
+        return self.kernel.dropped_constant
+
+    @property
+    def is_dot_product(self) -> bool:  # type: ignore[override]
+        return self.kernel.is_dot_product
+
+    def block(self, A: Rows, B: Rows) -> Floats:
+        return self.kernel.block(A, B)
+
+    def write(self, base: Floats, out: Floats) -> None:
+        self.kernel.write(base, out)
+
+
 def kernel_from(kernel: Any, **settings: Any) -> Kernel:
     """A kernel that is named takes those of gamma, degree and coef0 that it has."""
     if isinstance(kernel, Kernel):

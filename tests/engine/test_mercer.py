@@ -64,7 +64,7 @@ def test_an_indefinite_part_keeps_a_fit_from_claiming_the_optimum(kernel):
     assert model.stop_reason_ == model.certificate_.stop_reason == "stationary"
 
 
-@pytest.mark.parametrize("group_rows", [3000, 450])
+@pytest.mark.parametrize("group_rows", [2000, 450])
 def test_two_bad_rows_among_many_are_noticed(group_rows, monkeypatch):
     monkeypatch.setattr(mercer, "MOST_FACTORED_ROWS", group_rows)
     X, y = clouds(900)
