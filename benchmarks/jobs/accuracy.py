@@ -12,8 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_numeric_dtype
 from scipy import sparse
-from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
@@ -108,7 +109,8 @@ def _preprocessing(features: Any) -> Any:
     numbers = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
     )
+    is_number = features.dtypes.map(is_numeric_dtype).to_numpy(bool)
     return make_column_transformer(
-        (numbers, make_column_selector(dtype_include="number")),
+        (numbers, is_number),
         remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
     )

@@ -79,7 +79,8 @@ def path_charts(path: Mapping[str, Floats]) -> list[Chart]:
     for name in (name for name in PATH_TITLES if name in path):
         values = np.asarray(path[name], float)
         if name in ("gap", "violation"):
-            values = np.where(values > 0, values, np.nan)
+            # Zero has no place on a logarithmic scale.
+            values = np.maximum(values, np.finfo(float).eps)
         steps = Scale.over("iteration", path["iteration"])
         plot = Plot(PATH_TITLES[name], steps, Scale.over("", values, name != "objective"))
         plot.line("line", path["iteration"], values)

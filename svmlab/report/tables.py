@@ -8,17 +8,21 @@ from typing import Any
 import pandas as pd
 from scipy import sparse
 
-from svmlab.data.dataset import Task
+from svmlab.core.input_kinds import Input
+from svmlab.data.dataset import Features, Task
+from svmlab.data.schema import Kind, Schema
 from svmlab.report.search_charts import readings
 from svmlab.report.text import brief, clipped, show
 from svmlab.search.trial import Trial
 from svmlab.study import breakdown
 from svmlab.study.answer import Answer, Standing
 from svmlab.study.result import RunResult
+from svmlab.study.single_column import feature_name
 from svmlab.study.verdict import show_ends, show_score, title_of
 
 LONGEST_CELL, LONGEST_TEXT = 40, 160
 N_HARDEST, N_MISTAKES, MOST_FEATURES_SHOWN = 10, 10, 6
+HARDNESS = {Task.REGRESSION: "residual", Task.RANKING: "places lost"}
 
 
 @dataclass(frozen=True)
@@ -81,12 +85,11 @@ def mistakes(matrix: pd.DataFrame) -> Table:
 
 def hardest(result: RunResult, answer: Answer) -> Table:
     """With their first few features, so that the reader can tell which rows they are."""
-    said, target = answer.responses, result.target
+    said, target, data = answer.responses, result.target, result.data
     worst, figures = breakdown.hardest(said, target, N_HARDEST)
-    source = result.data.train if result.data.test is None else result.data.test
+    source = data.train if data.test is None else data.test
     features = source.take(pd.Index(source.numbers).get_indexer(said.numbers[worst])).features
-    is_table = not sparse.issparse(features)
-    shown = features.iloc[:, :MOST_FEATURES_SHOWN] if is_table else pd.DataFrame(index=worst)
+    shown = _first_features(features, data.schema)
     longest = LONGEST_TEXT if shown.shape[1] == 1 else LONGEST_CELL
     columns = [said.numbers[worst], *(target.decode(y[worst]) for y in (said.y, said.predicted))]
     rows = [
@@ -94,13 +97,18 @@ def hardest(result: RunResult, answer: Answer) -> Table:
         + [_cell(value, longest) for value in values]
         for *known, figure, values in zip(*columns, figures, shown.to_numpy(object), strict=True)
     ]
-    figure_name = {Task.REGRESSION: "residual", Task.RANKING: "places lost"}.get(
-        target.task, "lead"
-    )
-    names = [clipped(each.name, LONGEST_CELL) for each in result.data.schema.features]
-    names = names[: shown.shape[1]] if len(names) == features.shape[1] else [""] * shown.shape[1]
-    header = ["row", "label", "predicted", figure_name, *names]
+    header = ["row", "label", "predicted", HARDNESS.get(target.task, "lead"), *shown.columns]
     return Table(header, rows, len(header))
+
+
+def _first_features(features: Features, schema: Schema) -> pd.DataFrame:
+    """Only those that the reader would recognise: not sparse ones, sets, or dates as numbers."""
+    if sparse.issparse(features) or schema.form in (Input.SETS, Input.SIMILARITIES):
+        return pd.DataFrame(index=range(features.shape[0]))
+    dates = {place for place, column in enumerate(schema.features) if column.kind is Kind.DATE}
+    places = [place for place in range(features.shape[1]) if place not in dates]
+    names = [clipped(feature_name(schema, p), LONGEST_CELL) for p in places[:MOST_FEATURES_SHOWN]]
+    return features.iloc[:, places[: len(names)]].set_axis(names, axis=1)
 
 
 def points(trials: Sequence[Trial], scorer: str) -> Table:
@@ -125,6 +133,4 @@ def _score(metric: str, value: float) -> str:
 
 
 def _cell(value: Any, longest: int) -> str:
-    if getattr(value, "ndim", 0):
-        return f"{len(value)} vectors"
     return "" if pd.isna(value) else clipped(show(value), longest)

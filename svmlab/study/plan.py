@@ -93,9 +93,15 @@ class Plan:
         for value in values:
             change: dict[str, Any] = {name: value}
             try:
-                kernel.replace(**change) if owner is kernel else replace(owner, **change)
+                changed = kernel.replace(**change) if owner is kernel else replace(owner, **change)
             except UserError as error:
                 raise UserError(f"{sweep}, and cannot try {value:g}: {error}") from error
+            # A new sigma clears gamma, and the user's value must not vanish so.
+            for other in self.pinned.intersection(_settings(owner)):
+                if getattr(changed, other) is None:
+                    raise UserError(
+                        f"{sweep}, which {owner.kind}.{other} sets. Give one, not both."
+                    )
 
     def _is_of_a_part(self, name: str, values: list[float]) -> bool:
         """A kernel that holds others takes their settings under names that are not its fields."""

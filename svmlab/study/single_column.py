@@ -81,7 +81,7 @@ def _candidates(features: Features, rows: Indices, answers: Floats) -> Iterator[
     table = features.iloc[rows]
     is_number = np.array([kind_of(dtype) is Kind.NUMBER for dtype in table.dtypes])
     for place in np.flatnonzero(~is_number):
-        yield place, pd.factorize(table.iloc[:, place], use_na_sentinel=False)[0]
+        yield int(place), pd.factorize(table.iloc[:, place], use_na_sentinel=False)[0]
     places = np.flatnonzero(is_number)
     numbers = table.iloc[:, places].to_numpy(dtype=float, na_value=np.nan)
     for index in likeliest(numbers, answers):
