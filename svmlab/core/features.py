@@ -1,5 +1,7 @@
 """Features that give a kernel matrix, for the solvers that work with w itself."""
 
+import sys
+
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices, tiles
@@ -21,12 +23,14 @@ def diagonal(gram: Gram, rows: Indices) -> Floats:
     return np.concatenate([block.diagonal() for block in blocks])
 
 
-def features(gram: Gram, rows: Indices, shift: Floats | None = None) -> Floats:
+def features(
+    gram: Gram, rows: Indices, shift: Floats | None = None, most: int = sys.maxsize
+) -> Floats:
     """F with F F' = K[rows][:, rows], by Cholesky steps on the longest remaining row.
 
     F has as many columns as K has rank, and only that many columns of K are computed. So a finite
     feature map comes back as itself, but for a rotation. With a `shift` s, the matrix is
-    K[i, j] - s[i] - s[j].
+    K[i, j] - s[i] - s[j]. It ends early at `most` columns.
     """
     n, shift = len(rows), np.zeros(len(rows)) if shift is None else shift
     left = diagonal(gram, rows) - 2 * shift
@@ -34,7 +38,7 @@ def features(gram: Gram, rows: Indices, shift: Floats | None = None) -> Floats:
     for rank in range(n):
         checkpoint()
         pivot = int(left.argmax())
-        if left[pivot] <= floor:
+        if left[pivot] <= floor or rank == most:
             return lines[:rank].T
         if rank == len(lines):
             require_memory(32 * rank * n, gram, f"The features of {n:,} rows")
@@ -43,6 +47,12 @@ def features(gram: Gram, rows: Indices, shift: Floats | None = None) -> Floats:
         lines[rank] = (line - lines[:rank, pivot] @ lines[:rank]) / np.sqrt(left[pivot])
         left -= lines[rank] ** 2
     return lines.T
+
+
+def anchored_features(gram: Gram, rows: Indices, most: int = sys.maxsize) -> Floats:
+    """`features` with their origin at the first row, which undoes any constant that K dropped."""
+    first = gram.values(rows[:1], rows)[0]
+    return features(gram, rows, first - first[0] / 2, most)
 
 
 def require_memory(n_bytes: int, gram: Gram, what: str) -> None:

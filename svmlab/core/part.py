@@ -7,6 +7,7 @@ import numpy as np
 
 from svmlab.core.arrays import Flags, Floats, Indices
 from svmlab.core.gram import Gram
+from svmlab.core.newton_start import few_features, newton_start
 from svmlab.core.problem import DualProblem
 from svmlab.core.ridge import absorb_ridge
 from svmlab.core.solution import Effort, Solutions
@@ -49,10 +50,11 @@ class Part:
         """Solve what `focus` gave, for each of the increasing Cs."""
         if problem.ridge is None:
             return solver.solve_path(problem, Cs, gram, near, effort)
-        found = []
+        found, F = [], few_features(gram, problem.rows) if solver.warm_starts else None
         for C in Cs:
             scaled = problem.scaled(C if solver.uses_C else np.inf)
             plain, ridged = absorb_ridge(scaled, gram)
+            near = near if F is None or C == np.inf else newton_start(scaled, F, near)
             one = solver.solve_path(plain, [1.0], ridged, near, effort)
             near = one.betas[0]
             found.append(replace(one, squared_norms=one.squared_norms - near**2 @ scaled.ridge))

@@ -40,6 +40,8 @@ class Solver(Plugin, ABC):
     uses_C: ClassVar[bool] = True
     warm_starts: ClassVar[bool] = False
     needs_convexity: ClassVar[bool] = False
+    bytes_per_entry: ClassVar[int] = 0
+    """For each entry of a problem's matrix, where the solver holds it whole."""
 
     def __post_init__(self) -> None:
         check_number("solver.tol", self.tol, above=0)

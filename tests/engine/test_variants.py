@@ -13,7 +13,7 @@ from svmlab import SVC, SweepCV
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
-@pytest.mark.parametrize(("n", "cache_size"), [(90, 200), (720, 200), (720, 1)])
+@pytest.mark.parametrize(("n", "cache_size"), [(90, 200), (720, 1), (1100, 200)])
 def test_squared_slack_is_the_hard_margin_with_a_ridge(kernel, n, cache_size):
     (X, y), weights = clouds(n), np.linspace(0.5, 2, n)
     K = kernel_values(kernel, X, X, 0.1).astype(float)
@@ -30,6 +30,12 @@ def test_squared_slack_is_the_hard_margin_with_a_ridge(kernel, n, cache_size):
     assert [proof.margin, model.margin_] == pytest.approx([norm**-0.5] * 2)
     assert_allclose(proof.parts[0].slacks, slacks[proof.parts[0].rows], atol=1e-8)
     assert (proof.stop_reason, proof.n_support_bounded) == ("optimal", 0)
+
+
+def test_squared_slack_does_not_crawl_on_many_rows_of_few_features():
+    X, y = clouds(9000, n_features=20)
+    model = SVC(kernel="linear", loss="squared_hinge", C=10, max_iter=100).fit(X, y)
+    assert model.certificate_.relative_gap < 1e-9
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])

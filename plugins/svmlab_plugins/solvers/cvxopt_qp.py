@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, final
+from typing import Any, ClassVar, final
 
 import numpy as np
 from scipy.linalg.blas import dsymv
@@ -29,6 +29,8 @@ class Cvxopt(InteriorSolver):
     Time grows with the cube of the rows, and memory with their square.
     """
 
+    bytes_per_entry: ClassVar[int] = 20
+
     def approach(
         self, problem: DualProblem, gram: Gram, most_iterations: int, deadline: float
     ) -> tuple[Floats | None, int]:
@@ -36,7 +38,7 @@ class Cvxopt(InteriorSolver):
         from cvxopt import spmatrix
 
         n, bounds = len(problem), np.concatenate([problem.upper, problem.lower])
-        require_memory(20 * n * n, gram, f"solver=cvxopt on {n:,} variables")
+        require_memory(self.bytes_per_entry * n * n, gram, f"solver=cvxopt on {n:,} variables")
         K, finite = gram.values(problem.rows, problem.rows), np.flatnonzero(np.isfinite(bounds))
         owners, signs = finite % n, np.where(finite < n, 1.0, -1.0)
         # In units where multipliers are about 1, so that the tolerances mean the same for any C.

@@ -7,7 +7,7 @@ from typing import Any, final
 import numpy as np
 
 from svmlab.core.arrays import Floats
-from svmlab.core.features import features
+from svmlab.core.features import anchored_features
 from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
 from svmlab.registry import register
@@ -53,15 +53,13 @@ class PrimalQp(InteriorSolver):
 
 
 def _features_and_targets(problem: DualProblem, gram: Gram) -> tuple[Floats, Floats]:
-    """The vectors themselves where they are at hand, or else a factor of K.
-
-    The factor has its origin at the first row, which undoes any constant that the kernel dropped.
-    """
+    """The vectors themselves where they are at hand, or else a factor of K."""
     rows, vectors = problem.rows, gram.vectors
     if vectors is not None and vectors.rest is None and vectors.width < len(rows):
         return vectors.dense[rows], problem.targets
-    first = gram.values(rows[:1], rows)[0]
-    return features(gram, rows, first - first[0] / 2), problem.targets - sum(problem.sums) * first
+    # Moving the origin to the first row moves f by the sum of b times that row's kernel values.
+    moved = sum(problem.sums) * gram.values(rows[:1], rows)[0]
+    return anchored_features(gram, rows), problem.targets - moved
 
 
 @dataclass

@@ -38,6 +38,7 @@ class StepwiseSolver(Solver, ABC):
     polish: bool = field(default=True, kw_only=True)
 
     warm_starts: ClassVar[bool] = True
+    bytes_per_entry: ClassVar[int] = 16
 
     @abstractmethod
     def stepper(self, problem: DualProblem, K: Floats, start: Floats, at: Standing) -> Stepper:
@@ -106,7 +107,7 @@ class StepwiseSolver(Solver, ABC):
         n = len(problem)
         if isinstance(gram, WholeGram) and np.array_equal(problem.rows, np.arange(gram.size)):
             return problem, gram
-        require_memory(16 * n * n, gram, f"solver={self.name} on {n:,} variables")
+        require_memory(self.bytes_per_entry * n * n, gram, f"solver={self.name} on {n:,} variables")
         whole = WholeGram(gram.values(problem.rows, problem.rows), gram.convex, gram.budget)
         return replace(problem, rows=np.arange(n)), whole
 
