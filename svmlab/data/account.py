@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from svmlab.core.input_kinds import Input
+from svmlab.data.batch import MOST_SEPARATE_COLUMNS
 from svmlab.data.dataset import Rows
 from svmlab.data.grid import Grid
 from svmlab.data.schema import Column, Kind, Role, Schema
@@ -42,7 +44,7 @@ def account(grid: Grid, schema: Schema, rows: Rows) -> Iterator[str]:
         if columns := schema.having(role):
             yield f"{heading}: {_listed(columns)}"
     if schema.form is Input.VECTORS and not sparse.issparse(rows.features):
-        n_gaps = int(np.count_nonzero(rows.features.isna().to_numpy()))
+        n_gaps = _count_gaps(rows.features)
         if n_gaps:
             yield f"{n_gaps:,} gap(s): the training median for a number, else a category of its own"
 
@@ -55,6 +57,12 @@ def respellings(grid: Grid, schema: Schema) -> Iterator[str]:
                 change := describe_changes(column.name, texts.tolist(), column.spellings)
             ):
                 yield change
+
+
+def _count_gaps(table: pd.DataFrame) -> int:
+    if table.shape[1] > MOST_SEPARATE_COLUMNS:
+        return int(np.count_nonzero(table.isna().to_numpy()))
+    return sum(int(np.count_nonzero(column.isna())) for _, column in table.items())
 
 
 def _listed(columns: list[Column]) -> str:

@@ -19,6 +19,8 @@ from svmlab.data.values import Values
 
 NAMING = (Role.ID, Role.GROUP, Role.QUERY, Role.SET)
 ROW_NUMBER = "(row number)"
+# Beyond this many, one block of numbers is worth a copy, as pandas works block by block.
+MOST_SEPARATE_COLUMNS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,7 @@ def _features(values: Values, schema: Schema, names: dict[str, str]) -> Features
                 place = grid.place(int(gaps.argmax()), names[name])
                 raise UserError(f"{place} is empty, and a kernel matrix needs every value.")
         table = {ROW_NUMBER: np.zeros(len(grid)), **table}
-    if all(isinstance(each, np.ndarray) for each in table.values()):
+    if len(table) > MOST_SEPARATE_COLUMNS and all(type(v) is np.ndarray for v in table.values()):
         return pd.DataFrame(np.array(list(table.values())).T, columns=list(table), copy=False)
     return pd.DataFrame(table, copy=False)
 
@@ -125,9 +127,9 @@ def sparse_batch(part: SparseRows, schema: Schema) -> Batch:
         )
     remarks: Counter[str] = Counter()
     if X.shape[1] > base + schema.width:
-        remark = f"have features past the training file's last, {base + schema.width - 1}, which go unused"
+        remark = f"have indices above {base + schema.width - 1}, which training never saw or used"
         is_extra = np.cumsum(np.append(0, (X.indices >= base + schema.width) & (X.data != 0)))
-        remarks[remark] = np.count_nonzero(np.diff(is_extra[X.indptr]))
+        remarks[remark] = int(np.count_nonzero(np.diff(is_extra[X.indptr])))
         X = X[:, : base + schema.width]
     X = sparse.csr_matrix((X.data, X.indices - base, X.indptr), shape=(n_rows, schema.width))
     rows = Rows(as_trained(X, schema), part.labels, part.numbers, queries=part.queries)

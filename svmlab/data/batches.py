@@ -67,7 +67,7 @@ def batch_of(schema: Schema, data: Any) -> Batch:
 
 
 def mark_of(grid: Grid, schema: Schema, options: FileOptions) -> Mark | None:
-    return options.decimal or grid.shown_mark() or schema.decimal
+    return options.decimal or grid.mark or schema.decimal
 
 
 def grid_batch(values: Values, schema: Schema, names: dict[str, str]) -> Batch:

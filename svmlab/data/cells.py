@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from svmlab.core.arrays import Flags, Floats, Indices, spread_over
 from svmlab.data.numerals import Mark
-from svmlab.data.schema import Kind
 
 GAPS = frozenset(
     {"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT", r"\N"}
@@ -31,18 +30,30 @@ class Coded:
 
     codes: Indices
     distinct: pa.Array
+    counts: Indices
+
+    @classmethod
+    def of(cls, array: pa.DictionaryArray) -> Self:
+        texts, indices = _trimmed(array.dictionary), array.indices.cast(pa.int32())
+        codes = (indices.fill_null(len(texts)) if indices.null_count else indices).to_numpy()
+        counts = np.bincount(codes, minlength=len(texts) + 1)
+        is_dropped = np.asarray(pc.is_in(texts, GAP_ARRAY)) | (counts[:-1] == 0)
+        if not (is_dropped.any() or counts[-1]) and texts.equals(array.dictionary):
+            return cls(codes, texts, counts[:-1])
+        again = pc.if_else(is_dropped, NO_TEXT, texts).dictionary_encode()
+        places = np.append(again.indices.fill_null(-1).to_numpy(), np.int32(-1))
+        merged = np.bincount(places + 1, counts)[1:].astype(int)
+        return cls(places.take(codes), again.dictionary, merged)
 
     def spread(self, values: Any, gap: Any) -> Any:
         """From a value for each distinct text to a value for each cell."""
-        return np.append(values, gap)[self.codes]
-
-    @cached_property
-    def counts(self) -> Indices:
-        return np.bincount(self.codes + 1, minlength=len(self.distinct) + 1)[1:]
+        return np.append(values, gap).take(self.codes)
 
     def sample(self) -> dict[str, int]:
-        """The texts of some evenly spaced cells that are not gaps, and how often each came."""
-        filled = self.codes if self.codes.min(initial=0) >= 0 else self.codes[self.codes >= 0]
+        """Texts with their counts: all of them, or those of some evenly spaced cells."""
+        if len(self.distinct) <= CELLS_SAMPLED:
+            return dict(zip(self.distinct.tolist(), self.counts.tolist(), strict=True))
+        filled = self.codes[self.codes >= 0]
         codes, counts = np.unique(
             filled[spread_over(len(filled), CELLS_SAMPLED)], return_counts=True
         )
@@ -50,37 +61,42 @@ class Coded:
 
 
 class Cells:
-    """Each reading is made once. The array may be a function, where it is costly to hold."""
+    """Each reading is made once. The array may be a function, where it is costly to hold.
 
-    def __init__(self, array: Any | Callable[[], Any], declared: Kind | None = None) -> None:
-        self._array, self._declared = array, declared
+    `has_levels` says that the file's format declares the column to hold categories.
+    """
+
+    def __init__(self, array: Any | Callable[[], Any], has_levels: bool = False) -> None:
+        self._array, self.has_levels = array, has_levels
         self._plain: dict[bool, Floats | None] = {}
 
     @cached_property
     def array(self) -> Any:
         return self._array() if callable(self._array) else self._array
 
-    @cached_property
-    def declared(self) -> Kind | None:
-        """The kind that the file's format gives these cells, if it does."""
-        if self._declared is not None or self.is_text:
-            return self._declared
-        type_ = self.array.type
-        if pa.types.is_timestamp(type_) or pa.types.is_date(type_):
-            return Kind.DATE
-        return Kind.CATEGORY if pa.types.is_dictionary(type_) else None
+    @property
+    def is_packed(self) -> bool:
+        """Whether each distinct cell is stored once."""
+        return bool(pa.types.is_dictionary(self.array.type))
 
     @property
     def is_text(self) -> bool:
-        return self.array.type in (pa.string(), pa.large_string())
+        return self.is_packed or self.array.type in (pa.string(), pa.large_string())
 
     @property
     def is_number(self) -> bool:
         tests = (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal)
         return any(test(self.array.type) for test in tests)
 
+    @property
+    def is_date(self) -> bool:
+        return bool(pa.types.is_timestamp(self.array.type) or pa.types.is_date(self.array.type))
+
     def take(self, rows: Indices) -> Self:
-        return type(self)(lambda: self.array.take(rows), self._declared)
+        return type(self)(lambda: self.array.take(rows), self.has_levels)
+
+    def head(self) -> Self:
+        return type(self)(self.array[:CELLS_SAMPLED])
 
     def text(self) -> Any:
         """The cells as typed, less the blanks around them. A null is empty."""
@@ -92,25 +108,19 @@ class Cells:
     def equals(self, text: str, rows: Indices | None) -> Flags:
         array = self.array if rows is None else self.array.take(rows)
         if self.is_number and not text:
-            return np.asarray(pc.is_null(array, nan_is_null=True))
+            return np.asarray(array.is_null())
+        if self.is_number and not text[-1].isdigit():
+            return np.zeros(len(array), dtype=bool)
+        if self.is_packed and not array.null_count:
+            packed = _in_one_piece(array)
+            is_it = np.asarray(pc.equal(_trimmed(packed.dictionary), text))
+            return is_it[packed.indices.to_numpy()] if is_it.any() else np.zeros(len(array), bool)
         return np.asarray(pc.equal(_trimmed(array), text))
 
     @cached_property
     def coded(self) -> Coded:
-        first = self.array.dictionary_encode() if self.is_text else self.array
-        if not pa.types.is_dictionary(first.type):
-            first = _trimmed(first).dictionary_encode()
-        first = first.combine_chunks() if isinstance(first, pa.ChunkedArray) else first
-        texts, indices = _trimmed(first.dictionary), first.indices
-        codes = (
-            indices.cast(pa.int32()).fill_null(-1) if indices.null_count else indices
-        ).to_numpy()
-        is_gap = pc.is_in(texts, GAP_ARRAY)
-        if not pc.any(is_gap).as_py() and texts.equals(first.dictionary):
-            return Coded(codes, texts)
-        second = pc.if_else(is_gap, NO_TEXT, texts).dictionary_encode()
-        places = np.append(second.indices.fill_null(-1).to_numpy(), np.int32(-1))
-        return Coded(places[codes], second.dictionary)
+        texts = self.array if self.is_text else self.text()
+        return Coded.of(_in_one_piece(texts.dictionary_encode()))
 
     def plain_numbers(self, mark: Mark | None) -> Floats | None:
         """The values, if every cell is a gap (NaN) or a bare, finite number. This is fast."""
@@ -125,6 +135,9 @@ class Cells:
             return np.asarray(self.array.cast(pa.float64(), safe=False))
         if not self.is_text:
             return None
+        if self.is_packed:
+            values = Cells(self.coded.distinct)._cast(comma)
+            return None if values is None else self.coded.spread(values, np.nan)
         # A cast that fails is slow, so each is tried on a few cells first.
         for prepare in [_with_points] if comma else [lambda array: array, _with_nulls]:
             try:
@@ -133,6 +146,12 @@ class Cells:
             except pa.ArrowInvalid:
                 continue
         return None
+
+
+def _in_one_piece(array: Any) -> pa.Array:
+    if not isinstance(array, pa.ChunkedArray):
+        return array
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
 def _trimmed(array: Any) -> Any:

@@ -20,7 +20,7 @@ MOST_GUESSED_CLASSES = 20
 # In a table, a numeric column is a quantity (NaN is a gap), one of the dtype schema.FREE_TEXT holds
 # free text, and any other holds categories. Strings, trees and sets are a table of one column.
 Features: TypeAlias = pd.DataFrame | sparse.csr_matrix
-Indices: TypeAlias = NDArray[np.intp]
+Indices: TypeAlias = NDArray[np.integer[Any]]
 
 
 class Task(StrEnum):

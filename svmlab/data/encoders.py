@@ -1,5 +1,6 @@
 """What preprocessing learns about each kind of column, and the numbers that it makes of one."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
@@ -99,11 +100,12 @@ class Words:
 
     @classmethod
     def fit(cls, place: int, column: pd.Series) -> Self:
-        counter = _counter(max_features=MOST_WORDS)
-        # The reader refuses an empty vocabulary, so one word is always there.
-        counts = counter.fit_transform([*_texts(column), "__"])[:-1]
+        counter, texts = _counter(max_features=MOST_WORDS), _texts(column)
+        # The counter refuses an empty vocabulary.
+        stand_in = [] if any(re.search(WORD, text) for text in texts) else ["none"]
+        counts = counter.fit_transform(texts + stand_in)[: len(texts)]
         words = tuple(counter.get_feature_names_out())
-        return cls(place, words, tuple(counts.getnnz(axis=0).tolist()), len(column))
+        return cls(place, words, tuple(counts.getnnz(axis=0).tolist()), len(texts))
 
     def transform(self, column: pd.Series) -> sparse.csr_matrix:
         X = sparse.csr_matrix(self._counter.transform(_texts(column)))

@@ -12,17 +12,16 @@ from scipy import sparse
 from svmlab.core.arrays import Indices
 from svmlab.core.errors import UserError, unknown
 from svmlab.data import limits
-from svmlab.data.cells import CELLS_SAMPLED, Cells
-from svmlab.data.numerals import Mark, shown_mark
+from svmlab.data.cells import Cells
+from svmlab.data.numerals import Mark
 from svmlab.data.spellings import essence
-
-COLUMNS_SAMPLED = 200
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
     """All of a file's rows, or a run of them. `source` names the file in messages.
 
+    `mark` is the decimal mark that its first rows prove.
     A sparse format also gives a `matrix`, in which the `matrix_columns` can be used as they are.
     """
 
@@ -31,6 +30,7 @@ class Grid:
     numbers: Indices
     has_header: bool
     description: str
+    mark: Mark | None = None
     n_notes: int = 0
     matrix: sparse.csr_matrix | None = None
     matrix_columns: Mapping[str, int] | None = None
@@ -66,20 +66,13 @@ class Grid:
     def rows_holding(self, texts: Iterable[str]) -> Indices:
         """The rows whose cells are these. Each column looks only at those still in question."""
         rows = None
-        for cells, text in zip(self.columns.values(), texts, strict=False):
+        pairs = zip(self.columns.values(), texts, strict=False)
+        for cells, text in sorted(pairs, key=lambda pair: not pair[0].is_packed):
             matches = np.flatnonzero(cells.equals(text, rows))
             rows = matches if rows is None else rows[matches]
             if not len(rows):
                 break
         return np.arange(len(self)) if rows is None else rows
-
-    def shown_mark(self) -> Mark | None:
-        """The decimal mark, if the first rows prove which it is."""
-        if self.matrix is not None:
-            return None
-        first = list(self.columns.values())[:COLUMNS_SAMPLED]
-        heads = [Cells(cells.array[:CELLS_SAMPLED]).text() for cells in first if cells.is_text]
-        return shown_mark(_chained(head.cast(pa.string()) for head in heads)) if heads else None
 
     def place(self, row: int, name: str) -> str:
         return f"{self.source}, row {self.numbers[row]}, column {name!r}"
@@ -103,7 +96,7 @@ def joined(parts: Iterable[Grid]) -> Grid:
     if len(grids) == 1:
         return grids[0]
     columns = {
-        name: Cells(_chained(grid.columns[name].array for grid in grids), cells.declared)
+        name: Cells(_chained(grid.columns[name].array for grid in grids), cells.has_levels)
         for name, cells in grids[0].columns.items()
     }
     numbers = np.concatenate([grid.numbers for grid in grids])
@@ -135,4 +128,7 @@ def check_names(source: object, names: list[str]) -> None:
 
 
 def _chained(arrays: Iterable[pa.Array | pa.ChunkedArray]) -> pa.ChunkedArray:
-    return pa.chunked_array([part for each in arrays for part in getattr(each, "chunks", [each])])
+    parts = [part for each in arrays for part in getattr(each, "chunks", [each])]
+    if len({part.type for part in parts}) > 1:
+        parts = [part.cast(pa.string()) for part in parts]
+    return pa.chunked_array(parts)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from svmlab.core.arrays import Floats, Indices, spread_over
-from svmlab.data.cells import Coded
+from svmlab.data.cells import Cells, Coded
 from svmlab.data.dataset import are_whole
 
 # These are matched against a name's lower-case words, so that `paid` and `arrow` are safe.
@@ -35,11 +35,15 @@ def is_named_as_id(name: str) -> bool:
     return bool(ID_NAME.search(_words(name)) or SUBJECT_NAME.fullmatch(_words(name)))
 
 
-def id_by_name(name: str, coded: Coded) -> str | None:
+def is_id_by_name(name: str, cells: Cells) -> bool:
     """A `region_id` with few values is a category."""
-    n_distinct, n_rows = len(coded.distinct), coded.counts.sum()
+    if not is_named_as_id(name):
+        return False
+    if len(cells.head().coded.distinct) > MANY_VALUES:
+        return True
+    n_distinct, n_rows = len(cells.coded.distinct), cells.coded.counts.sum()
     least = min(MANY_VALUES, n_rows / 2) if ID_NAME.search(_words(name)) else MANY_VALUES
-    return BY_NAME if n_distinct > least else None
+    return bool(n_distinct > least)
 
 
 def id_in_text(coded: Coded, labels: Indices | None) -> str | None:

@@ -27,16 +27,16 @@ FEWEST_CODES, LEAST_SHARE_OF_CODES = 20, 0.1
 def guess_kind(values: Values, name: str) -> Kind | None:
     """None if the column is empty."""
     cells = values.grid.columns[name]
-    if cells.declared is Kind.DATE:
+    if cells.is_date:
         return Kind.DATE if cells.array.null_count < len(cells.array) else None
-    if cells.declared is None and (plain := cells.plain_numbers(values.mark)) is not None:
+    if not cells.has_levels and (plain := cells.plain_numbers(values.mark)) is not None:
         if np.isnan(plain[0]) and np.isnan(plain).all():
             return Kind.CATEGORY if len(cells.coded.distinct) else None
         return Kind.DATE if _are_compact_dates(plain) else Kind.NUMBER
     if not (sample := cells.coded.sample()):
         return None
-    if cells.declared is not None:
-        return cells.declared
+    if cells.has_levels:
+        return Kind.CATEGORY
     filled = {text: n for text, n in sample.items() if text not in NUMBER_GAPS}
     for kind, test in ((Kind.DATE, DATE.fullmatch), (Kind.NUMBER, looks_numeric)):
         if _mostly(filled, test):
@@ -52,8 +52,8 @@ def why_no_feature(
 ) -> str | None:
     """The reason, if the column only identifies rows."""
     cells = values.grid.columns[name]
-    if identifiers.is_named_as_id(name) and (why := identifiers.id_by_name(name, cells.coded)):
-        return why
+    if identifiers.is_id_by_name(name, cells):
+        return identifiers.BY_NAME
     if kind is Kind.CATEGORY:
         return identifiers.id_in_text(cells.coded, labels)
     if kind is Kind.NUMBER:
@@ -69,7 +69,7 @@ def described(values: Values, column: Column, as_typed: bool) -> Column:
         read = (read_numeral(text, mark) for text in cells.coded.sample() for mark in MARKS)
         units = Counter(unit for _, unit in read if unit)
         return replace(column, unit=max(units, key=units.__getitem__, default=""))
-    if column.kind is Kind.DATE and cells.declared is not Kind.DATE:
+    if column.kind is Kind.DATE and not cells.is_date:
         return replace(column, dayfirst=values.dayfirst(column.name, None))
     if column.kind is not Kind.CATEGORY:
         return column
@@ -90,7 +90,7 @@ def described(values: Values, column: Column, as_typed: bool) -> Column:
 
 def has_leading_zeros(cells: Cells) -> bool:
     """Labels such as 01 and 02 are names, which would lose their spelling as numbers."""
-    head = Cells(cells.array[:CELLS_SAMPLED])
+    head = Cells(cells.head().text())
     return cells.is_text and any(
         re.fullmatch(r"0\d+", text) for text in head.coded.distinct.tolist()
     )

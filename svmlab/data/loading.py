@@ -18,6 +18,7 @@ from svmlab.data.formats.header import Expected
 from svmlab.data.formats.libsvm import SparseRows
 from svmlab.data.grid import Grid, check_shape, joined
 from svmlab.data.options import ColumnOptions, FileOptions, TrainingOptions
+from svmlab.data.preprocessor import AS_TEXT
 from svmlab.data.roles import LEAST_DENSE_SHARE, NO_TARGET
 from svmlab.data.schema import Schema
 from svmlab.data.table import read_test_table, read_training_table
@@ -25,7 +26,8 @@ from svmlab.data.table import read_test_table, read_training_table
 
 def load_files(path: Path, test_path: Path | None, options: TrainingOptions, form: Input) -> Data:
     named = frozenset({str(options.target)} - {"None", NO_TARGET})
-    train = _whole(path, options, Expected(named))
+    as_typed = form in AS_TEXT or any((options.categorical, options.text, options.query))
+    train = _whole(path, options, Expected(named, needs_spellings=as_typed))
     if isinstance(train, Grid):
         if options.index_base is not None:
             raise UserError(f"dataset.index_base is for LIBSVM files, and {path} is a table.")

@@ -40,9 +40,9 @@ def _by_position(grid: Grid, schema: Schema, needed: list[Column]) -> dict[str, 
         edge = next((p for p in (-1, 0) if names and _is_blank(grid, names[p])), None)
         if edge is None:
             raise UserError(
-                f"{grid.source} has {len(grid.columns)} column(s). With no names to match, it needs "
-                f"the {len(filled)} of the training data, in their order, or its {len(needed)} "
-                "feature(s) alone."
+                f"{grid.source} has {len(grid.columns)} column(s). With no names to match, it "
+                f"needs the {len(filled)} of the training data, in their order, or its "
+                f"{len(needed)} feature(s) alone."
             )
         del names[edge]
 

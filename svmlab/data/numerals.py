@@ -15,7 +15,8 @@ LONGEST_NUMERAL = 64
 _SIGN, _MONEY, _SPACERS = "[-+\u2212\u2013]", "$€£¥₹", "'\u2019 \xa0\u202f\u2009"
 NUMERAL = re.compile(
     rf"(?P<bracket>\()?(?P<sign>{_SIGN})?\s?(?P<before>[{_MONEY}]|[A-Z]{{3}}(?=\s))?\s*"
-    rf"(?P<late_sign>{_SIGN})?(?P<digits>[.,]?\d(?:[\d.,{_SPACERS}]*[\d.])?)(?P<power>[eE][-+]?\d+)?"
+    rf"(?P<late_sign>{_SIGN})?(?P<digits>[.,]?\d(?:[\d.,{_SPACERS}]*[\d.])?)"
+    r"(?P<power>[eE][-+]?\d+)?"
     rf"(?P<after>\s?[%{_MONEY}]|\s[^\s\d]\S{{0,3}})?(?P<minus>-)?(?(bracket)\))"
 )
 # Groups of two come from India: 12,34,567.
@@ -28,7 +29,8 @@ DIGITS = {
 }
 # A numeral whose mark cannot be grouping thousands.
 PROOF_OF_MARK = {
-    mark: rf"^[\s({_MONEY}]*{_SIGN}?[\s{_MONEY}]*(?:[\d{other}{_SPACERS}]*[{mark}](?:\d\d?|\d{{4,}})"
+    mark: rf"^[\s({_MONEY}]*{_SIGN}?[\s{_MONEY}]*"
+    rf"(?:[\d{other}{_SPACERS}]*[{mark}](?:\d\d?|\d{{4,}})"
     rf"|(?:0?|\d{{4,}}|\d+[{other}{_SPACERS}][\d{other}{_SPACERS}]+)[{mark}]\d{{3}})"
     r"(?:[eE][-+]?\d+)?(?:[^\d.,]{1,5})?$"
     for mark, other in OTHER_MARK.items()

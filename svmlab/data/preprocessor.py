@@ -16,6 +16,7 @@ from svmlab.data.encoders import Categories, Quantities, Words
 from svmlab.data.lift import lift, lifted_width
 from svmlab.data.limits import HIGHEST_DEGREE, MOST_LIFTED_FEATURES
 from svmlab.data.saved import damaged, validated
+from svmlab.data.schema import Kind, Schema
 
 AS_TEXT = (Input.STRINGS, Input.TREES)
 
@@ -102,7 +103,7 @@ class Preprocessor:
             {str(names[place]): int(n) for place, n in counts.items() if n}
             for counts in (far_counts, unseen_counts)
         )
-        return Surprises(far.any(axis=1), far_columns, unseen)
+        return Surprises(np.asarray(far.any(axis=1)), far_columns, unseen)
 
     def _matrix(self, features: Features) -> Any:
         layout = self.layout
@@ -127,6 +128,23 @@ class Preprocessor:
             start += block.shape[1]
         return X
 
+    def check_suits(self, schema: Schema) -> None:
+        """Refuse a saved schema whose rows this saved preprocessing could not take."""
+        layout, kinds = self.layout, [column.kind for column in schema.features]
+        suits = layout.form is schema.form or not schema.columns
+        n_columns = schema.width if not kinds else len(kinds) + (layout.form is Input.SIMILARITIES)
+        if layout.form in AS_TEXT:
+            suits = not {Kind.NUMBER, Kind.DATE}.intersection(kinds or [Kind.NUMBER])
+        elif layout.numbers is None:
+            suits &= layout.is_sparse == schema.is_sparse
+        elif layout.encoded or kinds:
+            due = dict.fromkeys(layout.numbers, Kind.NUMBER)
+            due |= {each.place: Kind.CATEGORY for each in layout.categories}
+            due |= {each.place: Kind.TEXT for each in layout.texts}
+            suits &= due == {p: Kind.NUMBER if k is Kind.DATE else k for p, k in enumerate(kinds)}
+        if not suits or n_columns != layout.n_columns:
+            raise damaged("its preprocessing does not suit its columns")
+
     def state(self) -> tuple[dict[str, Any], dict[str, Floats]]:
         """Plain JSON, and arrays of floats."""
         return json.loads(json.dumps(asdict(self.layout))), dict(vars(self.quantities))
@@ -137,10 +155,10 @@ class Preprocessor:
         _check(layout)
         names = [field.name for field in fields(Quantities)]
         for name in names:
-            array = arrays.get(name)
+            array: Any = arrays.get(name)
             is_floats = isinstance(array, np.ndarray) and array.dtype == np.float64
             shape = (len(layout.numbers or ()),)
-            if not (is_floats and np.shape(array) == shape and np.isfinite(arrays[name]).all()):
+            if not (is_floats and array.shape == shape and np.isfinite(array).all()):
                 raise damaged(f"the array {name!r} of its preprocessing is wrong")
         if not (arrays["spread"] > 0).all():
             raise damaged("a column's spread is not positive")

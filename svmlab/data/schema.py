@@ -111,6 +111,14 @@ class Schema:
             raise damaged("its schema has no usable features")
         if schema.form is Input.SETS and not schema.having(Role.SET):
             raise damaged("no column names the sets")
+        kinds = [column.kind for column in schema.features]
+        if schema.form in (Input.STRINGS, Input.TREES):
+            is_sound = len(kinds) == 1 and kinds[0] not in (Kind.NUMBER, Kind.DATE)
+        else:
+            needs_numbers = schema.is_sparse or schema.form is not Input.VECTORS
+            is_sound = not needs_numbers or set(kinds) <= {Kind.NUMBER}
+        if not is_sound or (schema.is_sparse and schema.form is not Input.VECTORS):
+            raise damaged("its columns do not suit its kernel")
         return schema
 
 

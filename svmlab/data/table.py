@@ -27,11 +27,11 @@ NO_LABEL = "have no label, and were set aside"
 
 
 def read_training_table(grid: Grid, options: TrainingOptions, form: Input) -> Data:
-    everything = Values(grid, options, options.decimal or grid.shown_mark())
+    everything = Values(grid, options, options.decimal or grid.mark)
     wishes = Wishes.of(grid, options)
     target = choose_target(everything, options, wishes)
     kept = _labelled(
-        everything, target and described(everything, target, False), target and target.name
+        everything, target and described(everything, target, False), target.name if target else None
     )
     values = replace(everything, grid=grid.take(kept))
     schema = infer_schema(values, wishes, target, form)
@@ -41,7 +41,7 @@ def read_training_table(grid: Grid, options: TrainingOptions, form: Input) -> Da
     if form is Input.SIMILARITIES:
         _check_square(grid, schema)
         rows.features[ROW_NUMBER] = kept + 1.0
-    at = np.searchsorted(values.grid.numbers, rows.numbers)
+    at = _positions(values.grid, rows)
     remarks = (f"{n:,} row(s) of {grid.source} {remark}." for remark, n in batch.remarks.items())
     return Data(
         rows,
@@ -62,7 +62,7 @@ def read_test_table(grid: Grid, schema: Schema, options: FileOptions) -> Batch:
             "file. To predict its rows, train without it, and then run: svmlab predict."
         )
     values = Values(grid, options, mark_of(grid, schema, options))
-    kept = _labelled(values, target, target and names[target.name])
+    kept = _labelled(values, target, names[target.name] if target else None)
     return _complete(replace(values, grid=grid.take(kept)), schema, names, len(grid) - len(kept))
 
 
@@ -81,6 +81,8 @@ def _labelled(values: Values, target: Column | None, name: str | None) -> Indice
 
 def _complete(values: Values, schema: Schema, names: dict[str, str], n_unlabelled: int) -> Batch:
     """The batch with its weights, and with a query for every row if it has any."""
+    unused = {column.name for column in schema.having(Role.ID, Role.GROUP)}
+    names = {name: found for name, found in names.items() if name not in unused}
     batch, grid = grid_batch(values, schema, names), values.grid
     rows = batch.rows
     for column in schema.having(Role.QUERY):
@@ -91,8 +93,13 @@ def _complete(values: Values, schema: Schema, names: dict[str, str], n_unlabelle
     for column in schema.having(Role.WEIGHT):
         if column.name in names:
             weights = _weights(values, names[column.name])
-            rows = replace(rows, weights=weights[np.searchsorted(grid.numbers, rows.numbers)])
+            rows = replace(rows, weights=weights[_positions(grid, rows)])
     return replace(batch, rows=rows, remarks=batch.remarks + Counter({NO_LABEL: n_unlabelled}))
+
+
+def _positions(grid: Grid, rows: Rows) -> Indices | slice:
+    """A set stands where its first row does."""
+    return slice(None) if len(rows) == len(grid) else np.searchsorted(grid.numbers, rows.numbers)
 
 
 def _weights(values: Values, name: str) -> Floats:

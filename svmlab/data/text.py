@@ -6,6 +6,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -18,9 +19,10 @@ from svmlab.core.errors import UserError, unknown
 from svmlab.data import limits
 
 OPENERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ": lzma.open,
-} | {b"BZh%d1AY" % level: bz2.open for level in range(1, 10)}
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 ZIP = b"PK\x03\x04"
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -80,23 +82,26 @@ class Source:
 
     def text(self) -> Iterator[bytes]:
         """The text as UTF-8, in blocks of whole lines that each end with a plain newline."""
-        rest = b""
+        lines = rest = b""
         for block in self._decoded():
             if b"\0" in block:
                 raise self._not_text()
+            if lines:
+                yield _plain_newlines(lines)
             block = rest + block
             # A block may end between the two halves of a CRLF.
-            end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
-            rest = block[end:]
+            end = block.rfind(b"\n") + 1
+            end = max(end, block.rfind(b"\r", end, -1) + 1)
+            lines, rest = block[:end], block[end:]
             if len(rest) > limits.LONGEST_LINE:
                 raise UserError(
                     f"{self.path} has a line of more than {limits.LONGEST_LINE // 2**20} MiB, "
                     "which is the limit. Give each row a line of its own."
                 )
-            if end:
-                yield _plain_newlines(block[:end])
         if rest := rest.removesuffix(b"\x1a"):
-            yield _plain_newlines(rest + b"\n")
+            lines += rest + b"\n"
+        if lines:
+            yield _plain_newlines(lines)
 
     def _decoded(self) -> Iterator[bytes]:
         decoder, at_start = None, True
@@ -117,9 +122,9 @@ class Source:
     def _detect(self, block: bytes) -> str:
         from charset_normalizer import from_bytes
 
-        # Data is not prose, so no amount of odd punctuation rules an encoding out.
+        # Data is not prose, so its look must not outweigh that it decodes: judge one character.
         best = from_bytes(
-            block, cp_isolation=ENCODINGS, threshold=99, preemptive_behaviour=False
+            block, steps=1, chunk_size=1, cp_isolation=ENCODINGS, preemptive_behaviour=False
         ).best()
         if best is None:
             raise self._not_text()
@@ -167,7 +172,7 @@ def opened(path: Path, encoding: str | None, whole: bool) -> Iterator[Source]:
 def _unpacked(path: Path, packed: io.BufferedReader) -> Any:
     head = packed.peek(8)
     for signature, opener in OPENERS.items():
-        if head.startswith(signature):
+        if re.match(signature, head):
             return opener(packed)
     if not head.startswith(ZIP):
         return packed

@@ -41,7 +41,8 @@ class Values:
             case Kind.CATEGORY:
                 texts = respelt(cells.coded.distinct.tolist(), column.spellings)
                 places, distinct = pd.factorize(np.array(texts, dtype=object))
-                codes = cells.coded.spread(places.astype(np.int32), np.int32(-1))
+                are_merged = len(distinct) < len(texts)
+                codes = cells.coded.spread(places, -1) if are_merged else cells.coded.codes
                 return pd.Categorical.from_codes(codes, pd.Index(distinct, object), validate=False)
             case Kind.TEXT:
                 return pd.array(pc.utf8_normalize(cells.text(), "NFKC"), dtype=FREE_TEXT)
@@ -86,7 +87,7 @@ class Values:
 
     def _dates(self, column: Column, name: str) -> Floats:
         cells = self.grid.columns[name]
-        if cells.declared is Kind.DATE:
+        if cells.is_date:
             return days_of_stamps(cells.array)
         coded = cells.coded
         dayfirst = self.dayfirst(name, column.dayfirst)

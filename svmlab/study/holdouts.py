@@ -44,14 +44,17 @@ def choose_holdouts(plan: Plan, data: Data, target: Target, groups: Indices) -> 
 
     strata = target.strata(target.encode(rows))
     is_small = len(rows) <= evaluation.nested_up_to
-    if evaluation.name == "nested" or (evaluation.name == "auto" and is_small):
-        if folds := splits.folds(strata, groups, evaluation.folds, plan.seed):
-            parts = [Part(everything), *(Part(train, rows.take(test)) for train, test in folds)]
-            return Holdouts(parts, f"every row, by nested {len(folds)}-fold cross-validation")
-    elif held := splits.holdout(strata, groups, evaluation.test_size, plan.seed):
+    holds_out = evaluation.name == "holdout" or (evaluation.name == "auto" and not is_small)
+    if holds_out and (held := splits.holdout(strata, groups, evaluation.test_size, plan.seed)):
         [(train, test)] = held
         return Holdouts([Part(train, rows.take(test))], f"a holdout of {len(test):,} rows")
-    too_few = "There are too few distinct rows of each class to hold any out"
+    # Many rows in a few groups may allow folds, though no holdout.
+    if evaluation.name != "holdout" and (
+        folds := splits.folds(strata, groups, evaluation.folds, plan.seed)
+    ):
+        parts = [Part(everything), *(Part(train, rows.take(test)) for train, test in folds)]
+        return Holdouts(parts, f"every row, by nested {len(folds)}-fold cross-validation")
+    too_few = "There are too few distinct rows or groups of each class to hold any out"
     if evaluation.name != "auto":
         larger = "a larger evaluation.test_size, or " if evaluation.name == "holdout" else ""
         raise UserError(f"{too_few}. Use {larger}evaluation=none.")

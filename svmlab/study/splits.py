@@ -16,10 +16,11 @@ def folds(strata: np.ndarray, groups: Indices, wanted: int, seed: int) -> list[S
     """Up to `wanted` folds: fewer where classes are small, and none where they are too small."""
     places, sizes = _line_up(strata, groups, seed)
     # Every training part needs two classes, so the second largest sets the limit.
-    n_folds = min(wanted, int(np.sort(sizes)[-2:][0]))
-    if n_folds < 2:
-        return []
-    return _if_trainable(strata, [_split(places % n_folds == fold) for fold in range(n_folds)])
+    for n_folds in range(min(wanted, int(np.sort(sizes)[-2:][0])), 1, -1):
+        parts = [_split(places % n_folds == fold) for fold in range(n_folds)]
+        if _if_trainable(strata, parts):
+            return parts
+    return []
 
 
 def holdout(strata: np.ndarray, groups: Indices, share: float, seed: int) -> list[Split]:
@@ -30,11 +31,20 @@ def holdout(strata: np.ndarray, groups: Indices, share: float, seed: int) -> lis
 
 
 def _line_up(strata: np.ndarray, groups: Indices, seed: int) -> tuple[Indices, Indices]:
-    """Shuffle the groups within each stratum: each row's place in line, and each stratum's size."""
-    _, first_rows, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
-    shuffled = np.random.default_rng(seed).permutation(len(first_rows))
-    places = np.argsort(np.lexsort((shuffled, strata[first_rows])))
-    return places[group_of_row], np.unique(strata[first_rows], return_counts=True)[1]
+    """Shuffle the groups within each stratum: each row's place in line, and each one's groups.
+
+    A group with rows of several strata stands with the rarest, which most needs spreading.
+    """
+    group_of_row = np.unique(groups, return_inverse=True)[1]
+    stratum_of_row = np.unique(strata, return_inverse=True)[1]
+    n_groups = group_of_row.max() + 1
+    sizes = np.bincount(np.unique(stratum_of_row * n_groups + group_of_row) // n_groups)
+    by_rarity = np.argsort(sizes, kind="stable")
+    rarest = np.full(n_groups, len(sizes))
+    np.minimum.at(rarest, group_of_row, np.argsort(by_rarity)[stratum_of_row])
+    shuffled = np.random.default_rng(seed).permutation(n_groups)
+    places = np.argsort(np.lexsort((shuffled, by_rarity[rarest])))
+    return places[group_of_row], sizes
 
 
 def _split(held_out: np.ndarray) -> Split:

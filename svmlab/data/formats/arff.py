@@ -16,63 +16,60 @@ from scipy import sparse
 from svmlab.core.errors import UserError
 from svmlab.data.cells import Cells
 from svmlab.data.grid import Grid, check_names
-from svmlab.data.schema import Kind
 
 # The reader has no dates, and would cut the fraction off a value declared whole.
 RETYPED = re.compile(r"""(@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)(date|integer)\b.*""", re.I)
-CELLS_PER_GRID = 500_000
+CELLS_PER_GRID = 100_000
 UNREADABLE = (arff.ArffException, ValueError, TypeError, IndexError, OverflowError, StopIteration)
 
 Attributes = list[tuple[str, Any]]
 
 
 class _Lines:
-    """Counts the lines as the reader takes them, since it reports neither rows nor their lines."""
+    """Counts the lines as the reader takes them, since it does not say where a row is."""
 
-    def __init__(self, blocks: Iterable[bytes]) -> None:
-        self.number, self.is_sparse = 0, False
-        self.lines = chain.from_iterable(io.StringIO(block.decode()) for block in blocks)
-        self.header: list[str] = []
-        self.first_rows: list[str] = []
-
-    def read_header(self) -> None:
-        for line in map(str.strip, self.lines):
-            if found := RETYPED.match(line):
-                line = found[1] + ("string" if found[2].lower() == "date" else "numeric")
-            self.header.append(line.replace("\t", " ") if line.startswith("@") else line)
-            if line.lower().startswith("@data"):
-                break
-        for line in self.lines:
-            self.first_rows.append(line)
-            if line.strip() and not line.lstrip().startswith("%"):
-                self.is_sparse = line.lstrip().startswith("{")
-                break
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.number = 0
+        self._counted = self._count(lines)
 
     def __iter__(self) -> Iterator[str]:
         return self._counted
 
-    def start(self) -> None:
-        self._counted = self._count()
-
-    def _count(self) -> Iterator[str]:
-        for self.number, line in enumerate(chain(self.header, self.first_rows, self.lines), 1):  # noqa: B020
+    def _count(self, lines: Iterable[str]) -> Iterator[str]:
+        for line in lines:
+            self.number += 1
             yield line
 
 
+def _opening(lines: Iterator[str]) -> list[str]:
+    """The header, as the reader takes it, and the lines up to the first row."""
+    opening, in_header = [], True
+    for line in map(str.strip, lines):
+        if in_header and (found := RETYPED.match(line)):
+            line = found[1] + ("string" if found[2].lower() == "date" else "numeric")
+        opening.append(line.replace("\t", " ") if in_header else line)
+        if not in_header and line and not line.startswith("%"):
+            break
+        in_header &= not line.lower().startswith("@data")
+    return opening
+
+
 def read_arff(path: Path, blocks: Iterable[bytes], whole: bool) -> Iterator[Grid]:
-    lines = _Lines(blocks)
-    lines.read_header()
-    lines.start()
+    rest = chain.from_iterable(io.StringIO(block.decode()) for block in blocks)
+    opening = _opening(rest)
+    lines, is_sparse = _Lines(chain(opening, rest)), opening[-1].startswith("{")
     try:
-        form = arff.LOD_GEN if lines.is_sparse else arff.DENSE_GEN
+        form = arff.LOD_GEN if is_sparse else arff.DENSE_GEN
         content = arff.load(lines, encode_nominal=True, return_type=form)
         attributes = content["attributes"]
         check_names(path, [name for name, _ in attributes])
         numbered = ((lines.number, row) for row in content["data"])
-        n_rows = None if whole else max(100, CELLS_PER_GRID // max(1, len(attributes)))
+        n_rows = (
+            None if whole and is_sparse else max(100, CELLS_PER_GRID // max(1, len(attributes)))
+        )
         while attributes and (batch := list(islice(numbered, n_rows))):
             numbers, rows = zip(*batch, strict=True)
-            make = _sparse_grid if lines.is_sparse else _dense_grid
+            make = _sparse_grid if is_sparse else _dense_grid
             yield make(str(path), attributes, rows, np.array(numbers))
     except UserError:
         raise
@@ -97,7 +94,7 @@ def _dense_grid(source: str, attributes: Attributes, rows: Any, numbers: Any) ->
 def _cells(values: Any, declared: Any) -> Cells:
     if isinstance(declared, list):
         levels = pa.array([str(level or "") for level in declared], pa.string())
-        return Cells(pa.DictionaryArray.from_arrays(pa.array(values, pa.int32()), levels))
+        return Cells(pa.DictionaryArray.from_arrays(pa.array(values, pa.int32()), levels), True)
     return Cells(pa.array(values, pa.string() if declared == "STRING" else pa.float64()))
 
 
@@ -113,7 +110,7 @@ def _sparse_grid(source: str, attributes: Attributes, rows: Any, numbers: Any) -
     matrix.sort_indices()
 
     def column(place: int) -> pa.Array:
-        values = texts.get(place) or pa.array(
+        values: Any = texts.get(place) or pa.array(
             by_column[:, [place]].toarray()[:, 0], from_pandas=True
         )
         declared = attributes[place][1]
@@ -124,7 +121,7 @@ def _sparse_grid(source: str, attributes: Attributes, rows: Any, numbers: Any) -
     by_column = matrix.tocsc()
     has_gaps = set(matrix.indices[~np.isfinite(matrix.data)].tolist())
     columns = {
-        name: Cells(partial(column, place), Kind.CATEGORY if isinstance(declared, list) else None)
+        name: Cells(partial(column, place), isinstance(declared, list))
         for place, (name, declared) in enumerate(attributes)
     }
     usable = {

@@ -34,4 +34,4 @@ def _cells(column: pd.Series) -> Cells:
             pass
         return pa.array(list(map(str, column)), pa.string(), mask=column.isna().to_numpy())
 
-    return Cells(array)
+    return Cells(array, has_levels=isinstance(column.dtype, pd.CategoricalDtype))

@@ -1,19 +1,20 @@
-"""Where a table starts in a sheet or a text file, what its columns are called, and where it ends."""
+"""Where a table starts and ends in a sheet or a text file, and what its columns are called."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from svmlab.core.errors import UserError
 from svmlab.data.cells import BLANKS, NUMBER_GAPS
 from svmlab.data.dates import DATE
 from svmlab.data.grid import Grid, check_names, check_shape
-from svmlab.data.numerals import looks_numeric
+from svmlab.data.numerals import Mark, looks_numeric, shown_mark
 from svmlab.data.options import FileOptions
 from svmlab.data.schema import Kind, Role, Schema, unnamed
 from svmlab.data.spellings import composed, essence
@@ -21,6 +22,7 @@ from svmlab.data.spellings import composed, essence
 ROWS_SNIFFED = 200
 COLUMNS_JUDGED = 60
 ROWS_JUDGED = 20
+CLEAR_MAJORITY = 4
 LONGEST_FOOTER = 10
 TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 
@@ -31,6 +33,7 @@ class Expected:
 
     names: frozenset[str] = frozenset()
     schema: Schema | None = None
+    needs_spellings: bool = False
 
     @classmethod
     def like(cls, schema: Schema) -> Self:
@@ -40,6 +43,17 @@ class Expected:
     @property
     def may_be_one_column(self) -> bool:
         return self.schema is not None and (self.schema.width or len(self.schema.features)) == 1
+
+    def may_lose_spelling(self, layout: "Layout") -> set[str]:
+        """The columns whose numbers are needed only as values, and not as they were typed."""
+        if self.schema is None:
+            return set() if self.needs_spellings else set(layout.names)
+        if not layout.header and len(layout.names) != len(self.schema.columns):
+            return set()
+        names = [column.name for column in self.schema.columns]
+        if self.schema.has_header != bool(layout.header) and layout.names != names:
+            return set()
+        return {column.name for column in self.schema.columns if column.kind is Kind.NUMBER}
 
 
 @dataclass(frozen=True)
@@ -98,6 +112,11 @@ def find_layout(
     named = [title or unnamed(place) for place, title in enumerate(titles)]
     check_names(source, named)
     return Layout(places[first] + 1, named, header, needed, first)
+
+
+def mark_in(records: Sequence[Sequence[str]]) -> Mark | None:
+    """The decimal mark that the first rows prove, if they do."""
+    return shown_mark(pa.array({cell for row in records for cell in row}, pa.string()))
 
 
 def tidied(grids: Iterator[Grid], layout: Layout) -> Iterator[Grid]:
@@ -163,7 +182,7 @@ def _first_full(rows: list[list[str]], needed: int) -> int:
     usual = int(np.median([_filled(row) for row in rows]))
     least = max(min(2, needed), usual // 2 + 1)
     full = [p for p, row in enumerate(rows) if len(row) >= needed - 1 and _filled(row) >= least]
-    for place, following in zip(full[:5], full[1:], strict=False):
+    for place, following in pairwise(full[:6]):
         row, below = rows[place], rows[following]
         is_short = len(row) < needed or _filled(row) < _filled(below) - (not row[0])
         if not (is_short and _filled(row) < needed and not any(map(_is_value, below))):
@@ -190,6 +209,8 @@ def _is_header(where: str, first: list[str], below: list[list[str]], expected: E
     if _are_default_names(first):
         return True
     as_name, as_data = _votes(first, [row for row in below if row != first])
+    if as_name >= CLEAR_MAJORITY * as_data > 0:
+        return True  # A few columns may be named by a year or a wavelength.
     if as_name and as_data:
         raise UserError(
             f"{where} looks partly like column names and partly like data. "

@@ -41,7 +41,7 @@ def is_libsvm(block: bytes, is_expected: bool) -> bool:
         for s in starts
     ):
         return True
-    return is_expected and all(map(LINE.fullmatch, lines))
+    return is_expected and all(re.fullmatch(NUMBER, line) for line in lines)
 
 
 def read_libsvm(path: Path, blocks: Iterable[bytes]) -> Iterator[SparseRows]:

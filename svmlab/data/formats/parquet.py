@@ -25,35 +25,38 @@ def read_parquet(source: Source) -> Iterator[Grid]:
 
 def _grids(source: Source) -> Iterator[Grid]:
     whole = source.whole
-    file = parquet.ParquetFile(source.random_access())
-    names, metadata = file.schema_arrow.names, file.metadata
+    stream = source.random_access()
+    file = parquet.ParquetFile(stream)
+    names, types, metadata = file.schema_arrow.names, file.schema_arrow.types, file.metadata
     check_names(source.path, names)
     if whole:
         check_shape(source.path, metadata.num_rows, len(names))
         groups = map(metadata.row_group, range(metadata.num_row_groups))
         source.check_size(sum(group.total_byte_size for group in groups))
+    # Text is mostly stored as codes already, and need not be spelt out only to be coded again.
+    texts = [n for n, t in zip(names, types, strict=True) if t in (pa.string(), pa.large_string())]
+    file = parquet.ParquetFile(stream, metadata=metadata, read_dictionary=texts)
     n_rows = max(1, CELLS_PER_GRID // max(1, len(names)))
     tables = (
         [file.read(use_threads=False)] if whole else file.iter_batches(n_rows, use_threads=False)
     )
     done = 0
     for table in tables:
-        table.validate(full=True)
-        columns = dict(zip(names, map(_cells, table.columns), strict=True))
+        columns = dict(zip(names, map(_cells, table.columns, types), strict=True))
         yield Grid(str(source.path), columns, np.arange(len(table)) + done + 1, True, "Parquet")
         done += len(table)
 
 
-def _cells(array: pa.Array) -> Cells:
+def _cells(array: pa.Array, type_: pa.DataType) -> Cells:
     """Lists, records and bytes are shown as Python would write them, and only if they are used."""
-    type_ = array.type
+    array.validate(full=True)
     if (
         pa.types.is_nested(type_)
         or "binary" in str(type_)
         or isinstance(type_, pa.BaseExtensionType)
     ):
         return Cells(lambda: pa.array([_text(value) for value in array.to_pylist()], pa.string()))
-    return Cells(array)
+    return Cells(array, has_levels=pa.types.is_dictionary(type_))
 
 
 def _text(value: object) -> str:

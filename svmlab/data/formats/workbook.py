@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from svmlab.core.errors import UserError, unknown
 from svmlab.data.cells import Cells
-from svmlab.data.formats.header import ROWS_SNIFFED, Expected, find_layout, tidied
+from svmlab.data.formats.header import ROWS_SNIFFED, Expected, find_layout, mark_in, tidied
 from svmlab.data.grid import Grid, check_shape
 from svmlab.data.options import FileOptions
 from svmlab.data.text import ZIP, Source
@@ -48,6 +48,7 @@ def read_workbook(source: Source, options: FileOptions, expected: Expected) -> I
             np.arange(layout.start, len(rows)) + 1,
             bool(layout.header),
             f"workbook, sheet {name!r}{of_many}, {layout.describe()}",
+            mark_in(head[layout.start :]),
         )
         yield from tidied(iter([grid]), layout)
 
@@ -76,7 +77,7 @@ def _sheet(workbook: CalamineWorkbook, wanted: str | int | None) -> tuple[str, l
     else:
         raise unknown("dataset.sheet", wanted, names)
     first = None
-    for sheet in map(workbook.get_sheet_by_name, names):
+    for sheet in (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names):
         if sheet.height > 1 and sheet.width > 1:
             return sheet.name, sheet.to_python(skip_empty_area=False)
         first = first if first and first.height else sheet
