@@ -1,4 +1,7 @@
-"""The command's job as a plain scikit-learn and MLflow script: plain_script.py PLAN THREADS."""
+"""The command's job as a plain scikit-learn and MLflow script: plain_script.py PLAN THREADS.
+
+It is spared the intervals, the certificate and the report.
+"""
 
 import json
 import sys
@@ -6,10 +9,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer, load_svmlight_files
-from sklearn.metrics import accuracy_score, balanced_accuracy_score
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,6 +27,15 @@ def load(files: list[str]) -> tuple[Any, Any, Any, Any]:
         return bunch.data, bunch.target_names[bunch.target], None, None
     X, y, X_test, y_test = load_svmlight_files(files)
     return X.toarray(), y, X_test.toarray(), y_test
+
+
+def baselines(tests: list[tuple[Any, ...]]) -> dict[str, float]:
+    trivial, linear = [], []
+    for X, y, X_test, y_test in tests:
+        model = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
+        trivial.extend(y_test == pd.Series(y).mode()[0])
+        linear.extend(y_test == model.predict(X_test))
+    return {"trivial_accuracy": float(np.mean(trivial)), "linear_accuracy": float(np.mean(linear))}
 
 
 def main(plan: dict[str, Any], threads: int) -> None:
@@ -53,11 +67,15 @@ def main(plan: dict[str, Any], threads: int) -> None:
     for part, rows in {"test": held_out, "train": seen}.items():
         metrics[f"{part}_accuracy"] = accuracy_score(rows.label, rows.prediction)
         metrics[f"{part}_balanced_accuracy"] = balanced_accuracy_score(rows.label, rows.prediction)
+    metrics["test_roc_auc"] = roc_auc_score(held_out.label, held_out.decision)
+    tests = [(X[train], y[train], X[test], y[test]) for train, test, _ in plan["outer"]]
+    metrics |= baselines(tests or [(X, y, X_test, y_test)])
 
     folder = Path("outputs", str(time.time_ns()))
     folder.mkdir(parents=True)
     trials = pd.DataFrame(plan["points"], columns=["C", "sigma"])
     trials.assign(score=search.cv_results_["mean_test_score"]).to_csv(folder / "trials.csv")
+    joblib.dump(final, folder / "model.joblib")
     held_out.to_csv(folder / "predictions.csv")
     support.to_csv(folder / "support_vectors.csv")
     (folder / "result.json").write_text(

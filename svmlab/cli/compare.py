@@ -15,9 +15,8 @@ from svmlab.data.text import user_path
 from svmlab.storage.comparison import COLUMNS, Comparison, compare_runs
 from svmlab.storage.held_out import HELD_OUT
 from svmlab.storage.replacing import replacing
-from svmlab.storage.run_folder import RESULT
 from svmlab.storage.spreadsheet import csv_header, csv_lines
-from svmlab.storage.stored_run import read_run, run_folders
+from svmlab.storage.stored_run import RESULT, read_run, run_folders
 from svmlab.study.printable import printable
 from svmlab.tracking.settings import Tracking
 

@@ -1,6 +1,7 @@
 """From a composed config to typed plugins. No config goes further in than this."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -112,7 +113,18 @@ def _build_section(group: str, section: Any) -> Any:
         raise UserError(f"{group} is a section. Set one of its keys: {group}.KEY={section}.")
     if group in SECTIONS:
         return build(SECTIONS[group], section, f"{group}.")
-    return build_plugin(CONTRACTS[group], section, group)
+    of_parts = {k: v for k, v in section.items() if group == "kernel" and _is_of_a_part(k, section)}
+    plugin = build_plugin(
+        CONTRACTS[group], {k: section[k] for k in section if k not in of_parts}, group
+    )
+    given = {key: value for key, value in of_parts.items() if value is not None}
+    return plugin.replace(**given) if given else plugin
+
+
+def _is_of_a_part(key: str, kernel: Mapping[str, Any]) -> bool:
+    """As sigma_2 is the sigma of a sum's second part."""
+    own = keys_of(lookup(CONTRACTS["kernel"], str(kernel.get("name"))))
+    return key not in own and re.search(r"_\d+$", str(key)) is not None
 
 
 def _refuse_strays(loose: Mapping[str, Any], config: Mapping[str, Any]) -> None:
@@ -135,7 +147,7 @@ def _resolved(group: str, part: Any, config: Mapping[str, Any]) -> dict[str, Any
     if group not in TUNABLE_GROUPS:
         return values
     # As they were given: the defaults of a sum's parts, once written out, would be pinned.
-    return {key: config[group].get(key) for key in values}
+    return {key: config[group].get(key) for key in {**values, **config[group]}}
 
 
 def _plain(values: dict[str, Any]) -> dict[str, Any]:

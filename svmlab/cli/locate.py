@@ -11,6 +11,7 @@ from svmlab.data.text import user_path
 from svmlab.storage.stored_run import StoredRun, newest_run
 from svmlab.tracking.record import Logged
 from svmlab.tracking.settings import Tracking, TrackingError, redact
+from svmlab.tracking.store import ended_last
 from svmlab.tracking.tracker import TRACKER
 
 LATEST = "latest"
@@ -55,11 +56,14 @@ class Locator:
     def _latest(self, in_multirun: bool) -> StoredRun | Logged:
         """With no store named, outputs/ counts too: its last run may not be in the default one."""
         local = newest_run(in_multirun) if self._tracking == Tracking() else None
+        if local and ended_last(self._tracking, local.run_id):
+            return local
         logged = None
         with suppress(*([TrackingError] if local else [])):
             logged = self._search("latest", in_multirun)
-        is_later = local and logged and logged.ended > local.written.timestamp()
-        if local and not (is_later and logged and logged.run_id != local.run_id):
+        if local and (not logged or logged.run_id == local.run_id):
+            return local
+        if local and logged and logged.ended < local.written.timestamp():
             return local
         if logged is None:
             what = "multirun" if in_multirun else "run"

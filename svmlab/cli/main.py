@@ -92,8 +92,6 @@ def _dispatch(words: list[str]) -> int:
         if flags:
             raise UserError(f"{command} takes no {min(flags)}.")
         overrides.remove(command)
-        if command == "predict" and not _names_folder(overrides):
-            TRACKER.launch()
         getattr(import_module(f"svmlab.cli.{COMMANDS[command]}"), COMMANDS[command])(overrides)
     else:
         # First, so that MLflow loads on another core while the engine loads on this one.
@@ -107,7 +105,3 @@ def _dispatch(words: list[str]) -> int:
 def _options_line(group: str) -> str:
     heading, options = f"  {group:<12}", ", ".join(yaml_options(group))
     return textwrap.fill(options, 96, initial_indent=heading, subsequent_indent=" " * len(heading))
-
-
-def _names_folder(words: list[str]) -> bool:
-    return any(os.path.isdir(word[4:]) for word in words if word.startswith("run="))  # noqa: PTH112

@@ -8,9 +8,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
-
 from svmlab.core.errors import UserError
 from svmlab.data.text import user_path
 
@@ -66,12 +63,20 @@ def is_setting(word: str) -> bool:
     return bool(equals and KEY.fullmatch(key)) and not os.path.isdir(word)  # noqa: PTH112
 
 
-def _choices(word: str, multirun: bool) -> list[Override]:
+def as_typed(word: str) -> Override:
     prefixed_key, equals, text = word.partition("=")
     if not equals or not (match := KEY.fullmatch(prefixed_key)):
         hint = f"Did you mean dataset.path={word}?" if Path(word).is_file() else "See --help."
         raise UserError(f"Expected KEY=VALUE, not {word!r}. {hint}")
-    key = match[1]
+    return Override(match[1], text, literal=True)
+
+
+def _choices(word: str, multirun: bool) -> list[Override]:
+    # Imported here, since the commands that compose no config start sooner without Hydra.
+    from hydra.core.override_parser.overrides_parser import OverridesParser
+    from hydra.errors import HydraException
+
+    key, text = (typed := as_typed(word)).key, typed.text
     if key in TEXT_KEYS | COLUMN_LIST_KEYS:
         sweeps = multirun and key in SWEPT_TEXT_KEYS and not _is_one_value(text)
         return [
@@ -81,7 +86,7 @@ def _choices(word: str, multirun: bool) -> list[Override]:
         [parsed] = OverridesParser.create().parse_overrides([f"{key}={text}"])
     except HydraException:
         # Perhaps a plugin's own path. If not, its field's type refuses it by name.
-        return [Override(key, text, literal=True)]
+        return [typed]
     if not parsed.is_sweep_override():
         return [Override(key, text)]
     if not parsed.is_discrete_sweep() or text.startswith("glob("):

@@ -8,6 +8,7 @@ from pathlib import Path
 from svmlab.cli.locate import LATEST, Locator
 from svmlab.cli.schema import build, sections_of
 from svmlab.core.errors import UserError
+from svmlab.core.resources import available_cores
 from svmlab.data.batches import read_batches
 from svmlab.data.options import FileOptions
 from svmlab.data.text import require_file, user_path
@@ -21,7 +22,7 @@ from svmlab.tracking.settings import Tracking
 @dataclass(frozen=True)
 class Request:
     run: str = LATEST
-    predictions: str = "predictions.csv"
+    predictions: str | None = None
     threads: int | None = None
 
     def __post_init__(self) -> None:
@@ -43,7 +44,10 @@ def predict(words: list[str]) -> None:
     )
     if not data.path:
         raise UserError("predict needs the rows to predict: dataset.path=FILE.")
-    source, output = user_path(data.path), user_path(request.predictions)
+    source = user_path(data.path)
+    output = user_path(
+        request.predictions or f"./{source.name.removesuffix('.csv')}_predictions.csv"
+    )
     require_file(source)
     if os.path.realpath(output) == os.path.realpath(source):
         raise UserError(f"predictions={output} is the file to be predicted. Name a new one.")
@@ -53,9 +57,8 @@ def predict(words: list[str]) -> None:
     learnt = model.schema.target
     if data.target is not None and (learnt is None or data.target != learnt.name):
         raise UserError("The model knows its target column. Leave out dataset.target.")
-    if hasattr(model.estimator, "n_jobs"):
-        model.estimator.n_jobs = request.threads
-    tally = write_predictions(model, read_batches(model.schema, source, data), output)
+    batches = read_batches(model.schema, source, data)
+    tally = write_predictions(model, batches, output, request.threads or available_cores())
     _print(f"{run}: {model.params.get('model')} on {model.params.get('dataset')}", tally, output)
 
 

@@ -9,8 +9,7 @@ from svmlab.cli.job import Job, make_job
 from svmlab.cli.overrides import Override
 from svmlab.core.errors import UserError
 from svmlab.data.text import user_path
-from svmlab.storage.run_folder import CONFIG
-from svmlab.storage.stored_run import read_run
+from svmlab.storage.stored_run import CONFIG, read_run
 
 REPEAT = "repeat"
 # Where and how fast a run is made changes none of its results.

@@ -15,8 +15,9 @@ from svmlab.core.errors import UserError
 from svmlab.report.files import report_files
 from svmlab.report.terminal import progress_bar
 from svmlab.storage.provenance import data_hash, versions
-from svmlab.storage.run_folder import CONFIG, require_free, write_run
+from svmlab.storage.run_folder import require_free, write_run
 from svmlab.storage.saving import saved_files
+from svmlab.storage.stored_run import CONFIG
 from svmlab.study.result import RunResult, finite_metrics
 from svmlab.study.room import require_room
 from svmlab.study.study import Study

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from svmlab.cli.overrides import expand
+from svmlab.cli.overrides import as_typed
 from svmlab.core.errors import UserError, unknown
 from svmlab.core.plugin import Plugin
 from svmlab.registry import lookup, registered
@@ -50,9 +50,8 @@ def build_plugin(contract: type[Plugin], section: Mapping[str, Any], key: str) -
 
 def sections_of(words: list[str], *names: str) -> list[dict[str, Any]]:
     """For a command that composes no config: its own keys, then those of each named section."""
-    [overrides] = expand(words, multirun=False)
     sections: dict[str, dict[str, Any]] = {name: {} for name in ("", *names)}
-    for each in overrides:
+    for each in map(as_typed, words):
         section, _, key = each.key.partition(".")
         section, key = (section, key) if key and section in names else ("", each.key)
         sections[section][key] = each.literal_value()

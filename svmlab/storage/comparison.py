@@ -71,7 +71,7 @@ def _test_key(run: StoredRun) -> bytes:
     said = read_held_out(run.folder)
     digest = hashlib.sha256(repr((run.data_sha256, run.test.target, run.test.groups)).encode())
     for array in (said.numbers, said.y, said.weights):
-        digest.update(np.ascontiguousarray(array, dtype=float))
+        digest.update(array.astype(float).tobytes())
     return digest.digest()
 
 

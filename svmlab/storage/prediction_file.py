@@ -1,6 +1,7 @@
 """Predicting a file a batch at a time, into a CSV file that appears whole or not at all."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -69,19 +70,37 @@ class Tally:
         return score_predictions(self.target.task, truth, np.concatenate(predicted))
 
 
-def write_predictions(model: SavedModel, batches: Iterable[Batch], path: Path) -> Tally:
+def write_predictions(
+    model: SavedModel, batches: Iterator[Batch], path: Path, threads: int
+) -> Tally:
     tally = Tally(model.target)
-    with replacing(path, "predictions", partial(_are_predictions, model)) as file:
-        for batch in batches:
+    if hasattr(model.estimator, "n_jobs"):
+        model.estimator.n_jobs = threads
+
+    with (
+        replacing(path, "predictions", partial(_are_predictions, model)) as file,
+        ThreadPoolExecutor(2) as pool,
+    ):
+        # While one batch meets the kernel, the next is read and the last is written.
+        start: Any = pool.submit if threads > 1 else _at_once
+        reading, writing = start(next, batches, None), None
+        while (batch := reading.result()) is not None:
+            reading = start(next, batches, None)
             answers = model.answer_batch(batch, tally.cautions)
-            table = answer_table(model.target, batch, answers)
-            if not file.tell():
-                file.write(csv_header(table.columns))
-            file.write(csv_lines(table))
             tally.add(batch, answers.predicted)
-        if not tally.n_rows:
+            table = answer_table(model.target, batch, answers)
+            file.write(writing.result() if writing else csv_header(table.columns))
+            writing = start(csv_lines, table)
+        if writing is None:
             raise UserError("The file has no rows to predict.")
+        file.write(writing.result())
     return tally
+
+
+def _at_once(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    done: Future[Any] = Future()
+    done.set_result(function(*arguments))
+    return done
 
 
 def _are_predictions(model: SavedModel, header: list[str]) -> bool:

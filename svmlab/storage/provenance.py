@@ -33,7 +33,7 @@ def data_hash(dataset: Dataset, data: Data) -> str:
                 hashlib.file_digest(file, lambda: digest)
     else:
         for array in (part for rows in (data.train, data.test) if rows for part in _arrays(rows)):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
     return digest.hexdigest()
 
 

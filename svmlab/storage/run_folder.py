@@ -17,13 +17,10 @@ from svmlab.core.errors import UserError
 from svmlab.data.schema import Role
 from svmlab.storage.held_out import HELD_OUT, held_out_file
 from svmlab.storage.spreadsheet import write_csv
+from svmlab.storage.stored_run import DEFAULT_PARENT, FORMAT_VERSION, RESULT
 from svmlab.study.result import TRIAL_METRICS, RunResult, trial_metrics
 
-DEFAULT_PARENT = Path("outputs")
 LONGEST_NAME = 60
-RESULT, CONFIG = "result.json", "config.yaml"
-# Raise it when a file or a key changes its meaning. New files and keys need no new version.
-FORMAT_VERSION = 1
 
 
 def new_folder(title: str) -> Path:

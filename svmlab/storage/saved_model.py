@@ -123,7 +123,7 @@ def _restore(folder: Path, state: Mapping[str, Any]) -> Any:
         _require_kernels(folder, state["machine"]["kernel"])
         return restore_machine(state["machine"])
     _require_plugin(folder, Model, state["plugin"]["name"])
-    plugin: Any = lookup(Model, state["plugin"]["name"])  # type: ignore[type-abstract]
+    plugin: Any = lookup(Model, state["plugin"]["name"])
     return plugin().restore(state["plugin"]["state"])
 
 

@@ -9,7 +9,11 @@ from typing import Any
 from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
 from svmlab.core.errors import UserError
-from svmlab.storage.run_folder import DEFAULT_PARENT, FORMAT_VERSION, RESULT
+
+DEFAULT_PARENT = Path("outputs")
+RESULT, CONFIG = "result.json", "config.yaml"
+# Raise it when a file or a key changes its meaning. New files and keys need no new version.
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)

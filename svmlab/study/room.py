@@ -10,10 +10,10 @@ from svmlab.study.study import Study
 def require_room(study: Study) -> None:
     """A search may begin on subsamples, and would meet the final fit's size only at its end."""
     plan, solver = study.plan, study.plan.engine.solver
-    if not plan.model.uses_kernel or not (per_entry := getattr(solver, "bytes_per_entry", 0)):
+    if not plan.model.uses_kernel or not solver.bytes_per_entry:
         return
     n_variables = _most_variables(study)
-    if (needed := per_entry * n_variables**2) > plan.engine.memory:
+    if (needed := solver.bytes_per_entry * n_variables**2) > plan.engine.memory:
         raise UserError(
             f"solver={solver.name} would take {needed / 10**6:,.0f}MB for {n_variables:,} "
             f"variables, and memory is {plan.engine.memory / 10**6:,.0f}MB. "

@@ -3,7 +3,7 @@
 import glob
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -59,6 +59,16 @@ def _open_sqlite(database: Path, experiment: str) -> Store:
         store = _open(_sqlite_uri(database), experiment, artifacts)
         _follow_move(store, database, artifacts)
     return store
+
+
+def ended_last(tracking: Tracking, run_id: str | None) -> bool:
+    """Whether a SQLite store shows at a glance that no run ended later. MLflow takes seconds."""
+    query = "SELECT run_uuid FROM runs WHERE end_time IS NOT NULL ORDER BY end_time DESC LIMIT 1"
+    if tracking.database is not None:
+        address = f"{tracking.database.as_uri()}?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as connection:
+            return connection.execute(query).fetchall() == [(run_id,)]
+    return False
 
 
 def _sqlite_uri(database: Path) -> str:

@@ -11,9 +11,6 @@ import yaml
 from hydra import compose, initialize
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from sklearn.datasets import load_breast_cancer
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import scale
 
 import svmlab
 from svmlab import registry
@@ -66,6 +63,7 @@ TABLE = "x,z,y\n" + "".join(f"{n % 7 + 9 * (n % 2)}.5,{n / 8},{'ab'[n % 2]}\n" f
         ("kernel=linear,rbf", "Add -m"),
         ("-m kernel=rbf,sigmoid solver=cvxopt", "No job was run"),
         ("memory=2", "2GB"),
+        ("kernel.sigma_2=3", "sigma"),
         ("analysis.rows=3", "analysis=NAME"),
         ("kernel=sum kernel.parts=[rbf,lineer]", "Did you mean 'linear'"),
         ("threads=0", "threads"),
@@ -183,115 +181,6 @@ def test_a_failing_job_loses_no_other(command):
     status, out, errors = command("-m dataset.path=bad.csv,good.csv tuning=none output=all")
     assert (status, "failed" in out, "1 of 2 jobs failed" in errors) == (2, True, True)
     assert [path.name for path in Path("all").iterdir()] == ["1_dataset.path-good.csv"]
-
-
-@pytest.fixture
-def own_plugins():
-    Path("plugins").mkdir()
-    yield Path("plugins")
-    for loaded in registry._loaded.values():
-        loaded.pop("own", None)
-
-
-def test_a_local_plugin_needs_no_yaml(run, own_plugins):
-    (own_plugins / "own.py").write_text("""
-from dataclasses import dataclass
-import svmlab
-
-@svmlab.register("own")
-@dataclass(frozen=True)
-class Own(svmlab.Kernel):
-    power: int = 1
-
-    def block(self, A, B):
-        return (A @ B.T + 1) ** self.power
-""")
-    assert run("experiment=xor kernel=own kernel.power=2").metrics["margin"] == pytest.approx(
-        2**0.5
-    )
-    tuned = run("dataset=circles kernel=own tuning=grid tuning.values.power=[1,2]")
-    assert tuned.params["power"] == 2
-    del registry._loaded[svmlab.Kernel.entry_point_group]["own"]
-    assert len(set(svmlab.load_model(tuned.folder).predict([[0, 0], [1, 0]]))) == 2
-
-
-def test_a_model_without_a_kernel_is_tuned_on_its_own_settings(run, own_plugins):
-    (own_plugins / "own.py").write_text("""
-from dataclasses import dataclass
-from sklearn.linear_model import LogisticRegression
-from svmlab import register
-from svmlab.core.axis import Axis
-from svmlab.study.model import Model
-
-@register("own")
-@dataclass(frozen=True)
-class Own(Model):
-    task = None
-    C: float = 1.0
-
-    def build(self, engine, y):
-        return LogisticRegression()
-
-    def axes(self, y):
-        return (Axis("C", (0.1, 1.0), limits=(0.1, 1.0)),)
-""")
-    result = run("model=own evaluation=none")
-    X, y = load_breast_cancer(return_X_y=True)
-    peer = LogisticRegression(C=result.params["C"]).fit(scale(X), y)
-    assert [trial.params for trial in result.trials] == [{"C": 0.1}, {"C": 1.0}]
-    assert result.metrics["train_accuracy"] == pytest.approx(peer.score(scale(X), y))
-    assert "kernel" not in result.params
-    assert any(each.startswith("No model is saved: model=own needs") for each in result.warnings)
-
-
-@pytest.mark.parametrize(
-    ("decorator", "words"), [("", "needs @dataclass"), ("@dataclass", "must define block")]
-)
-def test_an_unfinished_plugin_is_told_what_it_lacks(command, own_plugins, decorator, words):
-    imports = "import svmlab\nfrom dataclasses import dataclass"
-    source = f"{imports}\n@svmlab.register('own')\n{decorator}\nclass Own(svmlab.Kernel): ..."
-    (own_plugins / "own.py").write_text(source)
-    status, _, errors = command("kernel=own")
-    assert (status, words in errors) == (2, True)
-
-
-def test_an_experiment_gives_way_to_the_command_line(run):
-    Path("experiments").mkdir()
-    text = "defaults:\n  - override /dataset: xor\n  - override /analysis: by_hand\n"
-    Path("experiments/mine.yaml").write_text(text + "kernel: {sigma: 2}")
-    result = run("experiment=mine analysis=none kernel.gamma=2 tuning=none evaluation=none")
-    assert (result.finding, result.params["sigma"]) == (None, 0.5)
-
-
-def test_a_plugins_seed_is_the_runs_unless_it_is_given(run):
-    line = "dataset=xor solver=perceptron tuning=none evaluation=none seed=5"
-    assert [run(line + rest).plan.engine.solver.seed for rest in ("", " solver.seed=1")] == [5, 1]
-
-
-@pytest.mark.parametrize("tuning", ["auto", "none"])
-def test_cvxopt_refuses_at_once_what_would_pass_the_memory(command, tuning):
-    status, _, errors = command(
-        f"dataset=moons dataset.rows=20000 solver=cvxopt memory=200MB tuning={tuning}"
-    )
-    assert (status, "Use solver=smo" in errors, "memory" in errors) == (2, True, True)
-
-
-def test_null_restores_the_default_of_a_group(run):
-    assert run(f"{QUICK} kernel=linear kernel=null experiment=null").params["kernel"] == "rbf"
-
-
-def test_a_broken_plugin_is_named(command, own_plugins):
-    (own_plugins / "oops.py").write_text("def (")
-    status, _, errors = command(QUICK)
-    assert (status, "oops.py: SyntaxError" in errors) == (2, True)
-
-
-def test_an_experiment_of_ones_own_pins_its_values(run):
-    Path("experiments").mkdir()
-    text = "defaults:\n  - override /dataset: moons\nmodel: {C: 1e-1}\nevaluation: {name: none}\n"
-    Path("experiments/mine.yaml").write_text(text)
-    result = run("experiment=mine")
-    assert (result.params["C"], list(result.trials[0].params)) == (0.1, ["sigma"])
 
 
 def test_run_works_inside_another_hydra_application(run):

@@ -150,7 +150,11 @@ def test_with_no_store_the_latest_is_the_last_in_outputs(run, capsys):
     last = [run(f"dataset.path=t.csv {QUICK} model.C={C}") for C in (1, 2)][-1]
     assert main(["predict", "dataset.path=t.csv"]) == 0
     assert str(last.folder) in capsys.readouterr().out
-    assert sorted(path.name for path in Path().iterdir()) == ["outputs", "predictions.csv", "t.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == [
+        "outputs",
+        "t.csv",
+        "t_predictions.csv",
+    ]
 
 
 def test_paths_need_no_quoting(trained):
@@ -201,7 +205,7 @@ def test_a_large_file_streams_and_a_late_fault_loses_nothing(predict):
     for n_copies in (600, 1800):
         Path("new.csv").write_text(lines[0] + "".join(lines[1:]) * n_copies)
         tracemalloc.start()
-        assert predict()[0] == 0
+        assert predict("threads=2")[0] == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.5 * peaks[0]
@@ -212,7 +216,7 @@ def test_a_large_file_streams_and_a_late_fault_loses_nothing(predict):
     size = Path("out.csv").stat().st_size
     with Path("new.csv").open("a") as file:
         file.write("1,heavy,red\n")
-    status, _, errors = predict()
+    status, _, errors = predict("threads=2")
     assert (status, "heavy" in errors, Path("out.csv").stat().st_size) == (2, True, size)
     assert sorted(path.name for path in Path().iterdir()) == ["new.csv", "out.csv"]
 
