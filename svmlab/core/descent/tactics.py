@@ -10,12 +10,14 @@ from svmlab.core.descent.pair_steps import pair_steps
 from svmlab.core.descent.scratch import Scratch
 from svmlab.core.descent.state import Job, State, Variables, Verdict
 from svmlab.core.gram import HeldRows
+from svmlab.core.solution import Effort
 
 NEWCOMERS, EXACT_NEWCOMERS = 128, 64
 SMALL_BLOCK, USUAL_BLOCK = 256, 1024
 STRIKES_BEFORE_EXACT = 3
 MOST_EXACT_WORK = 1e9
 LEVELLING_GAIN = 0.8
+POLISH_FROM = 1e-2
 
 
 @inner
@@ -40,6 +42,11 @@ def plan_round(job: Job, state: State) -> tuple[bool, int]:
     crawl = max(now.crawl, now.foretold) * (2 if now.exact else 1)
     fits_exact = now.n_free + EXACT_NEWCOMERS <= job.rules.exact_block
     now.exact = crawl >= _exact_work(job, now.n_free) or now.strikes >= STRIKES_BEFORE_EXACT
+    # One Newton step polishes what pair steps would take many rounds over.
+    now.exact |= (
+        job.rules.effort == Effort.EXACT
+        and now.violation < POLISH_FROM * now.allowed / job.rules.tol
+    )
     if now.exact and not fits_exact:
         # Exact steps on some of the free variables may not be better, so the two kinds take turns.
         now.crawl = now.foretold = 1.0
