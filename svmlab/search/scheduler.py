@@ -1,7 +1,8 @@
 """Runs batches of candidates so that they share tables, matrices and warm starts."""
 
 import threading
-from collections import defaultdict
+import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from contextlib import nullcontext, suppress
 from typing import Any
@@ -22,7 +23,8 @@ from svmlab.search.table import SharedMatrix, Table
 
 # Where shared work meets bad input, its cells are fitted alone, and fail as GridSearchCV's would.
 BAD_INPUT = (ValueError, TypeError)
-FEW_CELLS = 200
+# In seconds. Worker processes take about two to start.
+FAIR_TRIAL, WORTH_PROCESSES = 0.5, 4.0
 
 
 class Scheduler:
@@ -58,16 +60,23 @@ class Scheduler:
                 with suppress(*BAD_INPUT):
                     self._open_table(key, settings[0], split=key[0])
                     self._run(self._plan(settings))
-        left = [cell for cell in cells if cell not in self._outcomes]
-        if left:
-            # Processes take seconds to start: too long for a few cells that are likely to fail.
-            n_jobs = 1 if by_table and len(left) < FEW_CELLS else self._n_threads
-            jobs = (delayed(fit_alone)(search, candidates[number], split) for number, split in left)
-            for cell, outcome in zip(
-                left, Parallel(n_jobs, return_as="generator")(jobs), strict=True
-            ):
-                self._record(cell, outcome)
+        self._fit_alone(candidates, deque(cell for cell in cells if cell not in self._outcomes))
         return [self._outcomes[cell] for cell in cells]
+
+    def _fit_alone(self, candidates: list[dict[str, Any]], left: deque[Cell]) -> None:
+        """Here, until the cells are seen to be worth starting processes for."""
+        started, n_cells = time.monotonic(), len(left)
+        while left:
+            number, split = cell = left.popleft()
+            self._record(cell, fit_alone(self._search, candidates[number], split))
+            spent = time.monotonic() - started
+            if spent > FAIR_TRIAL and spent / (n_cells - len(left)) * len(left) > WORTH_PROCESSES:
+                break
+        if left:
+            jobs = (delayed(fit_alone)(self._search, candidates[n], split) for n, split in left)
+            outcomes = Parallel(self._n_threads, return_as="generator")(jobs)
+            for cell, outcome in zip(left, outcomes, strict=True):
+                self._record(cell, outcome)
 
     def _record(self, cell: Cell, outcome: Outcome) -> None:
         with self._lock:

@@ -1,7 +1,7 @@
 """Scoring the models of a chain on their held-out rows."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,42 +17,18 @@ from svmlab.core.kernel import Kernel
 from svmlab.core.proving import Evidence
 from svmlab.core.task import Fits
 from svmlab.search.cells import Search
+from svmlab.search.metrics import CLASS_METRICS, VALUE_METRICS, Said
 from svmlab.search.settings import Setting
 from svmlab.search.table import Fold, Table
-
-# Each takes the truth, a line of predictions for each model, and the rows' weights or None.
-Metric = Callable[[Any, Any, Any], Floats]
-
-
-def _accuracy(truth: Indices, predicted: Indices, shares: Floats) -> Floats:
-    return np.average(predicted == truth, axis=1, weights=shares)
-
-
-def _squared_error(truth: Floats, predicted: Floats, shares: Floats) -> Floats:
-    return np.average((predicted - truth) ** 2, axis=1, weights=shares)
-
-
-def _r2(truth: Floats, predicted: Floats, shares: Floats) -> Floats:
-    variance = np.average((truth - np.average(truth, weights=shares)) ** 2, weights=shares)
-    return 1 - _squared_error(truth, predicted, shares) / variance
-
-
-_CLASS_METRICS: dict[Any, Metric] = {None: _accuracy, "accuracy": _accuracy}
-_VALUE_METRICS: dict[Any, Metric] = {
-    None: _r2,
-    "r2": _r2,
-    "neg_mean_squared_error": lambda *given: -_squared_error(*given),
-    "neg_root_mean_squared_error": lambda *given: -np.sqrt(_squared_error(*given)),
-}
 
 
 def matrix_scores(
     search: Search, table: Table, fold: Fold, setting: Setting, fits: Fits, gram: Gram
-) -> dict[str, Floats] | None:
+) -> dict[str, list[Any]] | None:
     """The commonest scores for every C at once, from the shared matrix. None for any other."""
-    svm, name = setting.svm, search.scoring
-    metrics = _CLASS_METRICS if is_classifier(svm) else _VALUE_METRICS if is_regressor(svm) else {}
-    if not isinstance(name, str | None) or name not in metrics:
+    svm, names = setting.svm, _scorer_names(search.scoring)
+    metrics = CLASS_METRICS if is_classifier(svm) else VALUE_METRICS if is_regressor(svm) else {}
+    if not all(isinstance(name, str | None) and name in metrics for name in names.values()):
         return None
     # A Pipeline's steps may treat their training rows differently in `fit` and in `transform`.
     if search.return_train_score and table.earlier_steps:
@@ -60,22 +36,42 @@ def matrix_scores(
     if getattr(svm, "break_ties", False) and svm.decision_function_shape == "ovo":
         return None
     scores, (steps, model_of_step) = {}, fits.distinct()
-    for key, rows, own_rows in _sides(search, fold):
-        truth, n_models = table.targets.y[own_rows], len(steps)
+    for side, rows, own_rows in _sides(search, fold):
         weights = _check_method_params(search.X, search.score_params, rows).get("sample_weight")
-        shares = None if weights is None else np.asarray(weights, float)
-        counted = truth if shares is None else truth[shares > 0]
-        # scikit-learn has its own rules for scores that are not defined.
-        if len(counted) == 0 or (metrics[name] is _r2 and np.ptp(counted) == 0):
+        shares = np.ones(len(rows)) if weights is None else np.asarray(weights, float)
+        if not shares.any():
             return None
         chunks = fits.decisions(gram, table.positions[own_rows], steps)
-        if is_classifier(svm):
-            classes = fold.targets.classes
-            codes = np.searchsorted(table.targets.classes, classes)
-            by_model = (values.reshape(n_models, -1, values.shape[1]) for values in chunks)
-            chunks = (codes[[svm._choose(v, len(classes)) for v in models]] for models in by_model)
-        scores[key] = metrics[name](truth, np.hstack(list(chunks)), shares)[model_of_step]
+        by_model = (values.reshape(len(steps), -1, values.shape[1]) for values in chunks)
+        said = _said(svm, table, fold, table.targets.y[own_rows], shares, by_model)
+        found: dict[Any, Any] = {key: metrics[name](said) for key, name in names.items()}
+        if any(values is None for values in found.values()):
+            return None
+        by_step = [{key: values[model] for key, values in found.items()} for model in model_of_step]
+        scores[side] = [each.get(None, each) for each in by_step]
     return scores
+
+
+def _scorer_names(scoring: Any) -> dict[str | None, Any]:
+    """Each scorer by its key in the results. A lone one has none."""
+    if isinstance(scoring, list | tuple | set):
+        return {name: name for name in scoring}
+    return scoring if isinstance(scoring, dict) else {None: scoring}
+
+
+def _said(
+    svm: Any, table: Table, fold: Fold, truth: Any, shares: Floats, chunks: Iterable[Floats]
+) -> Said:
+    """Each chunk has the axes model, output and row."""
+    if not is_classifier(svm):
+        return Said(truth, shares, np.hstack([chunk[:, 0] for chunk in chunks]))
+    classes, own = table.targets.classes, fold.targets.classes
+    predicted, decisions = [], []
+    for chunk in chunks:
+        predicted.append([svm._choose(values, len(own)) for values in chunk])
+        decisions.append(chunk[:, 0].copy())
+    codes = np.searchsorted(classes, own)[np.hstack(predicted)]
+    return Said(truth, shares, codes, np.hstack(decisions) if len(own) == 2 else None, classes)
 
 
 def scorer_scores(

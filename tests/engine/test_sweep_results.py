@@ -2,7 +2,6 @@
 
 import math
 import pickle
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,6 @@ from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import get_scorer_names
 from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.model_selection import (
     GridSearchCV,
@@ -30,48 +28,10 @@ from sklearn.model_selection import (
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-from engine.samples import clouds, every_estimator, outputs, sample_for, wave
+from engine.samples import clouds, every_estimator, sample_for, wave
+from engine.searches import GRID, SMALL, WEIGHTS, X, compare, compare_closely, mean_output, y
 from svmlab import SVC, SVR, Kernel, NuSVC, NuSVR, OneClassSVM, SweepCV
 from svmlab.registry import lookup
-
-GRID = {"C": [10, 0.1, 1], "gamma": ["scale", 0.02, 2]}
-SMALL = {"C": [0.3, 5]}
-X, y = clouds(75, n_classes=3)
-WEIGHTS = np.random.default_rng(2).integers(4, size=75).astype(float)
-
-
-def mean_output(model, X, y=None):
-    """Unlike accuracy, this score moves with the least change in the model."""
-    return np.abs(outputs(model, X)).mean()
-
-
-def compare(estimator, grid, X=X, y=y, *, fit=None, sweep=None, atol=1e-6, **options):
-    """Run both searches, check that results and kinds of warning agree, and return the two."""
-    options = {"cv": 3, "n_jobs": 1} | options
-    ours = SweepCV(estimator, grid, **options, **sweep or {})
-    theirs, warned = GridSearchCV(estimator, grid, **options), []
-    for search in (ours, theirs):
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            search.fit(X, y, **fit or {})
-        warned.append({warning.category for warning in caught})
-    assert warned[0] == warned[1]
-    assert list(ours.cv_results_) == list(theirs.cv_results_)
-    assert ours.cv_results_["params"] == theirs.cv_results_["params"]
-    for key, expected in theirs.cv_results_.items():
-        if key.startswith(("split", "mean", "std")) and not key.endswith("_time"):
-            assert_allclose(ours.cv_results_[key], expected, rtol=atol, atol=atol, err_msg=key)
-    fitted = [{name for name in vars(search) if name.endswith("_")} for search in (ours, theirs)]
-    assert fitted[0] == fitted[1] | {"trials_"}
-    if hasattr(theirs, "best_score_"):
-        assert_allclose(ours.best_score_, theirs.best_score_, rtol=atol, atol=atol)
-    return ours, theirs
-
-
-def compare_closely(*arguments, **options):
-    """Both the scores that come from the shared matrix, and those that a scorer gives."""
-    compare(*arguments, scoring=mean_output, **options)
-    return compare(*arguments, **options)
 
 
 def test_the_winner_is_the_same():
@@ -140,43 +100,6 @@ def test_the_settings_of_a_kernel_object_may_be_searched():
 
 def test_the_perceptron_may_be_swept():
     compare(SVC(solver="perceptron"), {"gamma": [0.5, 2]}, *clouds(60, apart=8))
-
-
-@pytest.mark.parametrize("name", ["balanced_accuracy", "f1_macro", "roc_auc", "average_precision"])
-def test_classification_scorers(name):
-    compare(SVC(), GRID, *clouds(60), scoring=name)
-
-
-@pytest.mark.parametrize("name", [None, "r2", *(n for n in get_scorer_names() if "squared_e" in n)])
-def test_regression_scorers_with_weights(name):
-    fit = {"sample_weight": WEIGHTS}
-    compare(SVR(), GRID, *wave(75), scoring=name, fit=fit, return_train_score=True)
-
-
-@pytest.mark.parametrize(
-    ("scoring", "refit"),
-    [
-        (["accuracy", "f1_macro"], "f1_macro"),
-        ({"hits": "accuracy", "size": mean_output}, False),
-        (lambda model, X, y: {"hits": model.score(X, y), "C": model.C}, "C"),
-        (["accuracy", "f1_macro"], lambda results: int(results["mean_test_accuracy"].argmin())),
-        (lambda model, X, y: model.certificate_.dual_objective + model.margin_, True),
-        (lambda model, X, y: model.support_.sum() + model.support_vectors_.sum(), True),
-    ],
-    ids=["list", "dict", "callable", "callable refit", "certificate", "support"],
-)
-def test_several_metrics_and_callables(scoring, refit):
-    ours, theirs = compare(SVC(), GRID, scoring=scoring, refit=refit, return_train_score=True)
-    assert getattr(ours, "best_params_", None) == getattr(theirs, "best_params_", None)
-
-
-def test_a_scorer_may_try_the_model_on_rows_of_its_own():
-    """Both widths give the identity matrix on X, yet they are different models."""
-
-    def nearby(model, *_):
-        return model.decision_function(X + 1e-4).std()
-
-    compare(SVC(), {"gamma": [1e6, 1e8]}, scoring=nearby)
 
 
 @pytest.mark.parametrize(
