@@ -35,7 +35,7 @@ def estimator(who: str, threads: int, **settings: Any) -> Any:
         return Libsvm(**settings)
     # scikit-learn's SVC has one thread.
     parallel = {"n_jobs": threads} if who in ("svmlab", "intelex") else {}
-    return library(who).SVC(tol=TOL, **parallel, **settings)
+    return library(who).SVC(**{"tol": TOL} | parallel | settings)
 
 
 def stored(who: str, sample: Sample) -> Sample:

@@ -16,6 +16,8 @@ from benchmarks.timing import Watch, race
 
 LINEAR = Table("One linear fit, C = 1", 2, 1)
 C = 1.0
+# LIBLINEAR's default. Both sides stop when the residuals of the dual agree this closely.
+TOL = 0.1
 
 
 def primal_objective(sample: Sample, w: Any, bias: float) -> float:
@@ -29,10 +31,10 @@ def _fit(sample: Sample, watch: Watch, who: str, options: Options) -> None:
     objective = partial(primal_objective, sample)
     if who == "liblinear":
         problem = library(who).problem(sample.y, sample.X, bias=1)
-        train = partial(library(who).train, problem, f"-q -s 3 -B 1 -c {C}")
+        train = partial(library(who).train, problem, f"-q -s 3 -B 1 -c {C} -e {TOL}")
         watch("fit", train, lambda m: objective(*m.get_decfun(np.argmax(m.get_labels()).item())))
         return
-    model = estimator(who, options.threads, kernel="linear", C=C, cache_size=2000)
+    model = estimator(who, options.threads, kernel="linear", C=C, tol=TOL, cache_size=2000)
     few, rows = stored(who, sample.draw(WARM_UP_ROWS)), stored(who, sample)
     model.fit(few.X, few.y)
     watch("fit", partial(model.fit, rows.X, rows.y), lambda m: objective(m.coef_, m.intercept_[0]))
