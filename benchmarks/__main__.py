@@ -12,7 +12,20 @@ import joblib
 
 from benchmarks import report
 from benchmarks.contenders import MODULES
-from benchmarks.jobs import command, fits, linear, peak, resources, small, start_up, sweeps
+from benchmarks.jobs import (
+    accuracy,
+    command,
+    fits,
+    linear,
+    peak,
+    predicting,
+    qp,
+    resources,
+    small,
+    start_up,
+    strings,
+    sweeps,
+)
 from benchmarks.options import DEFAULT_DATA, Options
 from benchmarks.rows import Figure, Race, is_sound
 from benchmarks.timing import child_environment
@@ -31,6 +44,10 @@ JOBS: dict[str, Callable[[Options], Iterator[Race | Figure]]] = {
     "growth": fits.growth,
     "start-up": start_up.start_up,
     "peak": peak.peak,
+    "accuracy": accuracy.accuracy,
+    "predicting": predicting.predicting,
+    "qp": qp.qp,
+    "strings": strings.strings,
 }
 
 

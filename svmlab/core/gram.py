@@ -12,8 +12,8 @@ from svmlab.core.blocks import refuse_overflow
 from svmlab.core.loops import add_rows, gather
 from svmlab.core.mercer import is_convex
 from svmlab.core.problem import DualProblem
-from svmlab.core.sparse_rows import NO_ROWS, SparseRows
-from svmlab.core.thin import NEGLIGIBLE, add_thin_rows, thinned
+from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_sparse_rows
+from svmlab.core.thin import NEGLIGIBLE, thinned
 
 
 class HeldRows(NamedTuple):
@@ -136,7 +136,7 @@ class WholeGram(Gram):
         self, total: Floats, rows: Indices, change: Floats, again: Flags | None = None
     ) -> None:
         if self.entry_error:
-            add_thin_rows(total, self.held.neighbours, rows, change)
+            add_sparse_rows(total, self.held.neighbours, rows, change)
         else:
             add_rows(total, self.matrix, rows, change, 0, self.size)
 

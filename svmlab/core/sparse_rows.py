@@ -55,6 +55,11 @@ class SparseRows(NamedTuple):
         _transpose(self, first, last, out)
         return out._replace(starts=starts[:-1])
 
+    def column_counts(self) -> Indices:
+        counts = np.zeros(self.width, np.int64)
+        _count_columns(self.columns[: self.starts[-1]], counts)
+        return counts
+
     def squared_norms(self) -> Floats:
         norms = np.zeros(len(self.starts) - 1)
         _add_squares(self, norms)
@@ -106,6 +111,22 @@ def _transpose(source: SparseRows, first: int, last: int, out: SparseRows) -> No
             place = out.starts[source.columns[entry] + 1]
             out.values[place], out.columns[place] = source.values[entry], row - first
             out.starts[source.columns[entry] + 1] = place + 1
+
+
+@compiled
+def _count_columns(columns: Indices, counts: Indices) -> None:
+    for column in columns:
+        counts[column] += 1
+
+
+@compiled
+def add_sparse_rows(total: Floats, matrix: SparseRows, rows: Indices, weights: Floats) -> None:
+    """total += weights @ matrix[rows]."""
+    for k in range(len(rows)):
+        for entry in range(
+            np.uint64(matrix.starts[rows[k]]), np.uint64(matrix.starts[rows[k] + 1])
+        ):
+            total[matrix.columns[entry]] += weights[k] * matrix.values[entry]
 
 
 @compiled

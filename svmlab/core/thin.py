@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from svmlab.core.arrays import Floats, Indices, spread_over
+from svmlab.core.arrays import Floats, spread_over
 from svmlab.core.compiled import compiled
 from svmlab.core.sparse_rows import SparseRows
 
@@ -42,13 +42,3 @@ def _keep_large(matrix: Floats, least: float, out: SparseRows) -> bool:
                 kept += part[t] > least
         out.starts[row + 1] = kept
     return True
-
-
-@compiled
-def add_thin_rows(total: Floats, matrix: SparseRows, rows: Indices, weights: Floats) -> None:
-    """total += weights @ matrix[rows]."""
-    for k in range(len(rows)):
-        for entry in range(
-            np.uint64(matrix.starts[rows[k]]), np.uint64(matrix.starts[rows[k] + 1])
-        ):
-            total[matrix.columns[entry]] += weights[k] * matrix.values[entry]

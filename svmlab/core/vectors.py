@@ -16,7 +16,7 @@ from svmlab.core.distances import mend_close_distances
 from svmlab.core.errors import UserError
 from svmlab.core.loops import dot
 from svmlab.core.points import Points
-from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_products
+from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_products, add_sparse_rows
 
 # A sparse column costs its density squared, a dense one about a seventieth: they meet near here.
 DENSE_SHARE = 0.12
@@ -54,7 +54,7 @@ class Vectors(Points):
         n_rows, n_columns = X.shape
         columns, mostly_sparse = None, False
         if sparse.issparse(X) and n_rows * n_columns > SMALL_ENTRIES:
-            filled = np.bincount(X.indices, minlength=n_columns)
+            filled = SparseRows.of(X).column_counts()
             columns = np.flatnonzero(filled > dense_share * n_rows)
             mostly_sparse = 2 * filled[columns].sum() < X.nnz and X.nnz > 20 * n_rows
         values, rest = _split(X, columns)
@@ -142,7 +142,11 @@ class Vectors(Points):
     def combination(self, coefficients: Floats) -> Floats:
         if self.rest is None:
             return self.dense.T @ coefficients
-        w = self._sparse_part.T @ coefficients
+        if coefficients.ndim == 1:
+            w, used = np.zeros(self.rest.width), np.flatnonzero(coefficients)
+            add_sparse_rows(w, self.rest, used, coefficients[used])
+        else:
+            w = self._sparse_part.T @ coefficients
         w[self.coordinates.dense_columns] = self.dense.T @ coefficients
         return w
 

@@ -113,10 +113,11 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
 
     def _read_targets(self, y: Any, weights: Floats) -> Targets:
         y = checked_column(self, y)
-        if y.dtype.kind not in "iubU":
+        # scikit-learn's check would pass these, and costs a tenth of a linear fit.
+        if y.dtype.kind not in "iubU" and not (y.dtype.kind == "f" and (y == y.round()).all()):
             check_classification_targets(y)
-        classes, codes = np.unique(y, return_inverse=True)
-        return Targets(codes, weights, classes)
+        classes = np.unique(y)
+        return Targets(np.searchsorted(classes, y), weights, classes)
 
     def _class_weights(self, targets: Targets) -> Floats:
         if self.class_weight is None:

@@ -9,8 +9,7 @@ import math
 from svmlab.core.arrays import EPSILON, Floats
 from svmlab.core.compiled import inlined, inner
 from svmlab.core.descent.state import Job, State, Variables
-from svmlab.core.sparse_rows import SparseRows
-from svmlab.core.thin import add_thin_rows
+from svmlab.core.sparse_rows import SparseRows, add_sparse_rows
 
 MOST_TRIES = 40
 
@@ -73,6 +72,6 @@ def level(job: Job, state: State, neighbours: SparseRows) -> None:
         for t in range(start, stop):
             moved = _moved(beta[t], lower[t], upper[t], (residuals[t] - offset) * state.ease[t])
             beta[t], residuals[t] = moved, moved - beta[t]
-        add_thin_rows(state.fitted, neighbours, rows[start:stop], residuals[start:stop])
+        add_sparse_rows(state.fitted, neighbours, rows[start:stop], residuals[start:stop])
     now.work += 32.0 * len(beta) + 4 * neighbours.starts[-1]
     now.iterations, now.levelled_from, now.fresh = now.iterations + 1, now.violation, False

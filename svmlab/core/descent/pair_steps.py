@@ -53,14 +53,20 @@ def _partner(
     residuals: Floats, falls: Floats, diagonal: Floats, row: Floats, i: int, goal: float
 ) -> int:
     """The variable whose fall gains most with i's rise, or -1 if none violates by `goal`."""
-    top, own, best, steepest = residuals[i], diagonal[i], i32(0), i32(0)
+    top, own, best = residuals[i], diagonal[i] * (f32(1) + CURVATURE_FLOOR) + TINY, i32(0)
     for t in range(len(residuals)):
-        slope, terms = f32((top - residuals[t]) * falls[t]), own + diagonal[t]
-        curvature = abs(terms - f32(2) * row[t]) + (CURVATURE_FLOOR * abs(terms) + TINY)
-        # A negative score is a negative integer, and so is never the best.
-        best = max(best, _tagged(slope * abs(slope) / curvature, t))
-        steepest = max(steepest, f32(slope).view(i32))
-    return _index(best) if steepest >= f32(goal).view(i32) else -1
+        slope = f32((top - residuals[t]) * falls[t])
+        curvature = f32(abs(own + diagonal[t] - f32(2) * row[t]))
+        # A float's bits are nearly its logarithm, so this ranks slope^2 / curvature with no
+        # division. A slope of zero or less gives a negative integer, and so is never the best.
+        score = i32(i32(slope.view(i32) >> i32(1)) - i32(curvature.view(i32) >> i32(2)))
+        best = max(best, i32(i32(score & ~INDEX_BITS) | i32(t)))
+    j, steepest = _index(best), i32(0)
+    if j < 0 or top - residuals[j] >= goal:
+        return j
+    for t in range(len(residuals)):
+        steepest = max(steepest, f32((top - residuals[t]) * falls[t]).view(i32))
+    return j if steepest >= f32(goal).view(i32) else -1
 
 
 @inlined

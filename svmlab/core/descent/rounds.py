@@ -25,7 +25,7 @@ from svmlab.core.descent.state import (
 from svmlab.core.descent.tactics import levels_next, plan_round, take_steps
 from svmlab.core.gram import HeldRows
 from svmlab.core.loops import add_rows
-from svmlab.core.thin import add_thin_rows
+from svmlab.core.sparse_rows import add_sparse_rows
 
 WORK_BETWEEN_PAUSES = 2e8
 MANY_BOUNDED = 0.1
@@ -112,7 +112,7 @@ def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
             n_moved += 1
     moved, now.levelled_from = scratch.moved[:n_moved], math.inf
     if len(held.neighbours.starts):
-        add_thin_rows(state.fitted, held.neighbours, moved, scratch.changes)
+        add_sparse_rows(state.fitted, held.neighbours, moved, scratch.changes)
     else:
         for span in range(len(job.spans)):
             start, stop = job.spans[span, 0], job.spans[span, 1]
