@@ -50,6 +50,10 @@ class Needs:
         count = len(self.study.data.train)
         return self.that(count <= most, f"at most {most:,} rows, not {count:,}", "fewer rows")
 
+    def held_out_rows(self) -> Self:
+        is_tested = any(part.test is not None for part in self.study.holdouts.parts)
+        return self.that(is_tested, "held-out rows", "evaluation=holdout")
+
     def model(self, *names: str) -> Self:
         is_one = self.study.plan.model.name in names
         return self.that(is_one, f"model={' or '.join(names)}", "that")

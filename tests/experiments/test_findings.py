@@ -186,8 +186,8 @@ def test_trees(find):
 
 def test_ranking(find):
     scores = find("ranking evaluation=holdout").table.set_index("method").ndcg_at_10
-    assert scores["ranking SVM"] > max(0.9, scores.drop("ranking SVM").max() + 0.1)
-    assert scores["best single feature"] > scores["random order"] + 0.1
+    assert scores["the ranking SVM"] > max(0.9, scores.drop("the ranking SVM").max() + 0.1)
+    assert scores["the best single feature"] > scores["a random order"] + 0.1
 
 
 def test_promoters_from_a_file(find, public_data):

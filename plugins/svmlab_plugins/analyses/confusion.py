@@ -45,9 +45,7 @@ class Confusion(Analysis):
     images: bool = True
 
     def check(self, study: Study) -> None:
-        needs, classes = Needs(self, study).classes(), study.target.classes
-        is_tested = any(part.test is not None for part in study.holdouts.parts)
-        needs.that(is_tested, "held-out rows", "evaluation=holdout")
+        needs, classes = Needs(self, study).classes().held_out_rows(), study.target.classes
         are_few = classes is not None and len(classes) <= MOST_CLASSES
         needs.that(are_few, f"at most {MOST_CLASSES} classes", "another target")
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, final
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import Ridge
 
 from svmlab.analysis.contract import Analysis
 from svmlab.analysis.needs import Needs
@@ -20,11 +19,12 @@ from svmlab.analysis.style import (
     rendered,
     shared_legend,
 )
-from svmlab.analysis.variants import Variant, dense, predictions, tested_parts
+from svmlab.analysis.variants import tested_parts
 from svmlab.core.arrays import Floats
-from svmlab.data.dataset import Rows
-from svmlab.estimators.rank_scores import ndcg, pairwise_accuracy, with_queries
+from svmlab.data.dataset import Indices, Rows
+from svmlab.estimators.rank_scores import ndcg, with_queries
 from svmlab.registry import register
+from svmlab.study.baselines import baselines_for
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult
 from svmlab.study.study import Study
@@ -33,58 +33,53 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-DEPTHS, MOST_FEATURES = range(1, 11), 1000
-SHADES = (INK, BLUE, AMBER, GREY)
+DEPTHS, STATED_DEPTHS = range(1, 11), (1, 3, 10)
+SVM, FEATURE = "the ranking SVM", "the best single feature"
+SHADES = (INK, GREY, AMBER, BLUE)
 
 
 @register("rank_quality")
 @final
 @dataclass(frozen=True)
 class RankQuality(Analysis):
-    """Held-out NDCG at each depth, against regression on the grades, one feature, and chance."""
+    """Held-out NDCG at each depth, against the run's baselines, and some queries' top tens."""
 
     def check(self, study: Study) -> None:
-        needs = Needs(self, study).model("ranking").vectors()
-        is_narrow = study.data.train.features.shape[1] <= MOST_FEATURES
-        needs.that(is_narrow, f"at most {MOST_FEATURES:,} features", "fewer")
-        is_relevant = any(np.any(rows.labels) for _, rows in tested_parts(study))
+        needs = Needs(self, study).model("ranking").vectors().held_out_rows()
+        is_relevant = any(study.target.encode(rows).any() for _, rows in tested_parts(study))
         needs.that(is_relevant, "a relevant document among the held-out ones", "more queries")
 
     def examine(self, study: Study, result: RunResult) -> Finding:
-        variant, random = Variant.of(study), np.random.default_rng(study.plan.seed)
-        parts = []
-        for positions, rows in tested_parts(study):
-            is_final = positions is study.holdouts.parts[0].train
-            fit = result.final if is_final else variant.fit(positions)
-            X, new = dense(fit.matrix(fit.rows)), dense(fit.matrix(rows))
-            column, sign = _best_feature(X, fit.rows)
-            scores = {
-                "ranking SVM": predictions(fit, rows),
-                "least squares on the grades": Ridge().fit(X, fit.rows.labels).predict(new),
-                "best single feature": sign * new[:, column],
-                "random order": random.random(len(rows)),
-            }
-            parts.append(pd.DataFrame({"grade": rows.labels, "query": rows.queries} | scores))
-        tested = pd.concat(parts, ignore_index=True)
+        tested = pd.concat(_baseline_scores(study, *part) for part in tested_parts(study))
         y = with_queries(tested.pop("grade"), tested.pop("query"))
+        tested.insert(0, SVM, result.predictions.set_index("row").decision)
+        tested = tested.reset_index(drop=True)
         table = pd.DataFrame(
-            {"method": method, "pairwise_accuracy": pairwise_accuracy(y, values.to_numpy())}
-            | {f"ndcg_at_{k}": ndcg(y, values.to_numpy(), k) for k in DEPTHS}
-            for method, values in tested.items()
+            {"method": method} | {f"ndcg_at_{k}": ndcg(y, scores.to_numpy(), k) for k in DEPTHS}
+            for method, scores in tested.items()
         )
-        lines = [f"On {len(np.unique(y[:, 1])):,} held-out queries:"] + [
-            f"  {row.method:<29}NDCG@10 {row.ndcg_at_10:.3f}, "
-            f"{row.pairwise_accuracy:.1%} of pairs in order"
-            for row in table.itertuples()
-        ]
+        lines = [f"NDCG by depth, on {len(np.unique(y[:, 1])):,} held-out queries:"]
+        for _, row in table.iterrows():
+            scores = (f"{row[f'ndcg_at_{k}']:.3f} at {k}" for k in STATED_DEPTHS)
+            lines.append(f"  {row.method:<25}{', '.join(scores)}")
         return Finding(lines, {"ranking.png": _figure(table, y, tested)}, table=table)
 
 
-def _best_feature(X: Floats, rows: Rows) -> tuple[int, int]:
-    """The column, and the direction, that order the training queries best."""
-    y = with_queries(rows.labels, rows.queries)
-    choices = [(column, sign) for column in range(X.shape[1]) for sign in (1, -1)]
-    return max(choices, key=lambda choice: ndcg(y, choice[1] * X[:, choice[0]]))
+def _baseline_scores(study: Study, positions: Indices, held_out: Rows) -> pd.DataFrame:
+    """By row number, each held-out row's grade, its query, and its score from each baseline."""
+    plan, rows = study.plan, study.data.train.take(positions)
+    matrix = plan.preprocess.fit(rows.features, plan.engine.memory, plan.input).transform
+    X, y, new = (
+        matrix(rows.features),
+        with_queries(rows.labels, rows.queries),
+        matrix(held_out.features),
+    )
+    scores = {
+        baseline.title: baseline.fit(X, y, rows.weights).predict(new)
+        for baseline in baselines_for(plan, study.target.task)
+    }
+    truth = {"grade": held_out.labels, "query": held_out.queries}
+    return pd.DataFrame(truth | scores, held_out.numbers)
 
 
 @rendered
@@ -96,7 +91,7 @@ def _figure(table: pd.DataFrame, y: Floats, scores: pd.DataFrame) -> Figure:
     shared_legend(figure, [curves])
     grades, queries = y.T
     shown = np.unique(queries[grades > 0])[:12]
-    for axes, method in zip(lists, ("best single feature", "ranking SVM"), strict=True):
+    for axes, method in zip(lists, (FEATURE, SVM), strict=True):
         tops = np.full((len(DEPTHS), len(shown)), np.nan)
         for column, query in enumerate(shown):
             top = grades[scores[method][queries == query].nlargest(len(DEPTHS)).index]
@@ -105,9 +100,7 @@ def _figure(table: pd.DataFrame, y: Floats, scores: pd.DataFrame) -> Figure:
             tops, cmap="Greens", vmin=-0.1 * grades.max(), vmax=grades.max(), ec="white"
         )
         axes.set_yticks(np.arange(len(DEPTHS)) + 0.5, map(str, DEPTHS))
-        axes.set(
-            title=f"Top ten by the {method}", xlabel=f"{len(shown)} held-out queries", xticks=[]
-        )
+        axes.set(title=f"Top ten by {method}", xlabel=f"{len(shown)} held-out queries", xticks=[])
         axes.invert_yaxis()
     figure.colorbar(cells, label="true grade", ticks=np.unique(grades.round())[:10])
     return figure

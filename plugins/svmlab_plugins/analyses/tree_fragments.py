@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, final
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 from svmlab.analysis.contract import Analysis
 from svmlab.analysis.needs import Needs
@@ -25,10 +23,12 @@ from svmlab.analysis.style import (
 from svmlab.analysis.variants import Variant, accuracy, tested_parts
 from svmlab.data.dataset import Indices, Rows
 from svmlab.registry import register
+from svmlab.study.baselines import baselines_for
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult
 from svmlab.study.study import Study
 from svmlab.study.training import Trained
+from svmlab.study.troubles import listening
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,8 +60,7 @@ class TreeFragments(Analysis):
             ]
             for kind, name in FRAGMENTS.items()
         }
-        bag = variant.with_kernel("linear")
-        curves[BAG] = [_bag_accuracy(bag, result.final, positions[:n], held_out) for n in sizes]
+        curves[BAG] = [_bag_accuracy(study, result.final, positions[:n], held_out) for n in sizes]
         table = pd.DataFrame({"rows": sizes} | curves)
         lines = [
             f"Accuracy on {len(held_out):,} held-out trees, after learning from {sizes[-1]:,}:"
@@ -77,13 +76,15 @@ def _shuffled_evenly(study: Study, positions: Indices) -> Indices:
     return np.concatenate([positions[firsts], np.delete(positions, firsts)])
 
 
-def _bag_accuracy(linear: Variant, reader: Trained, positions: Indices, held_out: Rows) -> float:
-    """`reader` gives each row's tree as text."""
-    study, rows = linear.study, linear.study.data.train.take(positions)
-    bag = TfidfVectorizer(token_pattern=r"[^()\s]+", lowercase=False, use_idf=False)
-    counted = replace(rows, features=sparse.csr_matrix(bag.fit_transform(reader.matrix(rows))))
-    tested = replace(held_out, features=sparse.csr_matrix(bag.transform(reader.matrix(held_out))))
-    return accuracy(study, linear.fit_on(counted, study.groups[positions]), tested)
+def _bag_accuracy(study: Study, reader: Trained, positions: Indices, held_out: Rows) -> float:
+    """The run's own linear baseline. `reader` gives each row's tree as text."""
+    rows, encode = study.data.train.take(positions), study.target.encode
+    [linear] = (
+        each for each in baselines_for(study.plan, study.target.task) if each.key == "linear"
+    )
+    with listening():
+        bag = linear.fit(reader.matrix(rows), encode(rows), rows.weights)
+    return bag.score(reader.matrix(held_out), encode(held_out))
 
 
 @rendered

@@ -6,7 +6,7 @@ from typing import final
 import numpy as np
 
 from svmlab.core.errors import UserError
-from svmlab.data.dataset import Data, Dataset, Rows, Task
+from svmlab.data.dataset import Data, Rows, Task
 from svmlab.registry import register
 from svmlab_plugins.datasets.generated import Generated
 
@@ -25,16 +25,15 @@ DOCUMENTS_PER_QUERY, GRADE_THRESHOLDS = 20, (0.6, 1.8)
 
 
 @dataclass(frozen=True)
-class Corrupted(Dataset):
+class Corrupted(Generated):
     """`noise` is a probability."""
 
     rows: int = 400
     noise: float = 0.05
 
     def check(self) -> None:
-        if self.rows < 2:
-            raise UserError(f"dataset.rows must be at least 2, not {self.rows}.")
-        if not 0 <= self.noise <= 1:
+        super().check()
+        if self.noise > 1:
             raise UserError(f"dataset.noise must be from 0 to 1, not {self.noise}.")
 
 
