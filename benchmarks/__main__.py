@@ -20,6 +20,7 @@ from benchmarks.jobs import (
     peak,
     predicting,
     qp,
+    reading,
     resources,
     small,
     start_up,
@@ -47,6 +48,7 @@ JOBS: dict[str, Callable[[Options], Iterator[Race | Figure]]] = {
     "accuracy": accuracy.accuracy,
     "predicting": predicting.predicting,
     "qp": qp.qp,
+    "reading": reading.reading,
     "strings": strings.strings,
 }
 
