@@ -38,9 +38,9 @@ def export(n_rows: int, options: Options) -> pd.DataFrame:
     return table.assign(age=table["age"].mask(table.index % 50 == 49))
 
 
-def measurements(n_rows: int, options: Options) -> pd.DataFrame:
+def measurements(n_rows: int, options: Options, width: int = 30) -> pd.DataFrame:
     random = np.random.default_rng(options.seed)
-    table = pd.DataFrame(random.normal(size=(n_rows, 30)).round(6)).add_prefix("x")
+    table = pd.DataFrame(random.normal(size=(n_rows, width)).round(6)).add_prefix("x")
     return table.assign(y=random.integers(2, size=n_rows))
 
 
@@ -94,6 +94,7 @@ Case = tuple[Callable[..., pd.DataFrame], int, str, Callable[..., Any], Callable
 CASES: dict[str, Case] = {
     "csv export": (export, 1_000_000, ".csv", _write_csv, _bare_csv),
     "csv numbers": (measurements, 500_000, ".csv", _write_csv, _bare_csv),
+    "csv wide": (partial(measurements, width=5000), 2000, ".csv", _write_csv, _bare_csv),
     "csv gzip": (export, 1_000_000, ".csv.gz", _write_gzip, _bare_csv),
     "parquet": (export, 1_000_000, ".parquet", pd.DataFrame.to_parquet, _bare_parquet),
     "excel": (export, 30_000, ".xlsx", partial(pd.DataFrame.to_excel, index=False), _bare_workbook),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,8 @@ from svmlab.data import limits
 from svmlab.data.cells import Cells
 from svmlab.data.numerals import Mark
 from svmlab.data.spellings import essence
+
+COLUMNS_RANKED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,7 @@ class Grid:
     has_header: bool
     description: str
     mark: Mark | None = None
+    delimiter: str | None = None
     n_notes: int = 0
     matrix: sparse.csr_matrix | None = None
     matrix_columns: Mapping[str, int] | None = None
@@ -67,7 +71,8 @@ class Grid:
         """The rows whose cells are these. Each column looks only at those still in question."""
         rows = None
         pairs = zip(self.columns.values(), texts, strict=False)
-        for cells, text in sorted(pairs, key=lambda pair: not pair[0].is_packed):
+        quickest_first = sorted(islice(pairs, COLUMNS_RANKED), key=lambda p: not p[0].is_packed)
+        for cells, text in chain(quickest_first, pairs):
             matches = np.flatnonzero(cells.equals(text, rows))
             rows = matches if rows is None else rows[matches]
             if not len(rows):

@@ -39,7 +39,7 @@ def is_id_by_name(name: str, cells: Cells) -> bool:
     """A `region_id` with few values is a category."""
     if not is_named_as_id(name):
         return False
-    if len(cells.head().coded.distinct) > MANY_VALUES:
+    if name.startswith("__index_level_") or len(cells.head().coded.distinct) > MANY_VALUES:
         return True
     n_distinct, n_rows = len(cells.coded.distinct), cells.coded.counts.sum()
     least = min(MANY_VALUES, n_rows / 2) if ID_NAME.search(_words(name)) else MANY_VALUES

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from svmlab.data import identifiers, limits
 from svmlab.data.cells import CELLS_SAMPLED, NUMBER_GAPS, Cells
 from svmlab.data.dates import COMPACT_DATE, DATE
 from svmlab.data.encoders import WORD
-from svmlab.data.numerals import MARKS, looks_numeric, read_numeral
+from svmlab.data.numerals import MARKS, SYMBOLS, looks_numeric, read_numeral
 from svmlab.data.schema import Column, Kind, Role
 from svmlab.data.spellings import commonest_spellings
 from svmlab.data.values import Values
 
 FEWEST_WORDS_IN_TEXT = 4
+FEWEST_RECURRENCES = 3
 COMPACT_DATES = (19000101, 20991231)
 # With this many different words, and this share of them, a column holds codes, not stray words.
 FEWEST_CODES, LEAST_SHARE_OF_CODES = 20, 0.1
@@ -38,9 +40,10 @@ def guess_kind(values: Values, name: str) -> Kind | None:
     if cells.has_levels:
         return Kind.CATEGORY
     filled = {text: n for text, n in sample.items() if text not in NUMBER_GAPS}
-    for kind, test in ((Kind.DATE, DATE.fullmatch), (Kind.NUMBER, looks_numeric)):
-        if _mostly(filled, test):
-            return kind
+    if _mostly(filled, DATE.fullmatch):
+        return Kind.DATE
+    if _mostly(filled, looks_numeric) and not _are_phrases(cells):
+        return Kind.NUMBER
     n_words = sum(len(re.findall(WORD, text[:200])) * n for text, n in sample.items())
     is_wordy = n_words >= FEWEST_WORDS_IN_TEXT * sum(sample.values())
     varies = 4 * len(cells.coded.distinct) > cells.coded.counts.sum()
@@ -66,9 +69,10 @@ def described(values: Values, column: Column, as_typed: bool) -> Column:
     """The column with what its kind needs to be read again: a unit, a date order or spellings."""
     cells = values.grid.columns[column.name]
     if column.kind is Kind.NUMBER and cells.plain_numbers(values.mark) is None:
-        read = (read_numeral(text, mark) for text in cells.coded.sample() for mark in MARKS)
-        units = Counter(unit for _, unit in read if unit)
-        return replace(column, unit=max(units, key=units.__getitem__, default=""))
+        units = _units(cells)
+        # Some rows alone may show a currency, but a word after a few numbers is a stray one.
+        symbols = [unit for unit in units if unit and unit in SYMBOLS]
+        return replace(column, unit=max(symbols or units, key=units.__getitem__, default=""))
     if column.kind is Kind.DATE and not cells.is_date:
         return replace(column, dayfirst=values.dayfirst(column.name, None))
     if column.kind is not Kind.CATEGORY:
@@ -94,6 +98,26 @@ def has_leading_zeros(cells: Cells) -> bool:
     return cells.is_text and any(
         re.fullmatch(r"0\d+", text) for text in head.coded.distinct.tolist()
     )
+
+
+def _units(cells: Cells) -> Counter[str]:
+    units: Counter[str] = Counter()
+    for (text, n), mark in product(cells.coded.sample().items(), MARKS):
+        value, unit = read_numeral(text, mark)
+        units[unit] += n * (abs(value) > 0)
+    return +units
+
+
+def _are_phrases(cells: Cells) -> bool:
+    """A few values that recur, such as `1 star` and `2 stars`, or `6 mo` and `1 yr`."""
+    counts = cells.coded.counts
+    if len(counts) > FEWEST_CODES or counts.sum() < FEWEST_RECURRENCES * len(counts):
+        return False
+    units = _units(cells)
+    has_long_unit = any(
+        text[0].isdigit() and not looks_numeric(text) for text in cells.coded.sample()
+    )
+    return bool(units) and "" not in units and (len(units) > 1 or has_long_unit)
 
 
 def _mostly(sample: dict[str, int], test: Callable[[str], object]) -> bool:

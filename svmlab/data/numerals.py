@@ -13,6 +13,7 @@ MARKS: tuple[Mark, Mark] = (".", ",")
 OTHER_MARK = {".": ",", ",": "."}
 LONGEST_NUMERAL = 64
 _SIGN, _MONEY, _SPACERS = "[-+\u2212\u2013]", "$€£¥₹", "'\u2019 \xa0\u202f\u2009"
+SYMBOLS = f"%{_MONEY}"
 NUMERAL = re.compile(
     rf"(?P<bracket>\()?(?P<sign>{_SIGN})?\s?(?P<before>[{_MONEY}]|[A-Z]{{3}}(?=\s))?\s*"
     rf"(?P<late_sign>{_SIGN})?(?P<digits>[.,]?\d(?:[\d.,{_SPACERS}]*[\d.])?)"

@@ -107,7 +107,14 @@ def infer_schema(values: Values, wishes: Wishes, target: Column | None, form: In
         labels = None if target is None else _codes(values, decided[target.name])
         decided |= _features(values, free, wishes, labels, form)
     columns = [decided[name] for name in grid.columns]
-    schema = Schema(tuple(columns), form, grid.has_header, values.mark, is_sparse=is_sparse)
+    schema = Schema(
+        tuple(columns),
+        form,
+        grid.has_header,
+        values.mark,
+        is_sparse=is_sparse,
+        delimiter=grid.delimiter,
+    )
     if not schema.features:
         left_out = "; ".join(f"{c.name!r} is {c.why}" for c in schema.having(Role.ID)[:5])
         raise UserError(

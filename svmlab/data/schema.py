@@ -67,6 +67,7 @@ class Schema:
     width: int = 0
     index_base: Literal[0, 1] = 1
     is_sparse: bool = False
+    delimiter: str | None = None
 
     @classmethod
     def of(cls, features: Any, labels: Any) -> Self:

@@ -19,6 +19,7 @@ from svmlab.data.schema import FREE_TEXT, Column, Kind, Role
 from svmlab.data.spellings import respelt
 
 LONGEST_SHOWN = 40
+LOWEST_HEADER = 20
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -114,7 +115,11 @@ class Values:
         if is_bad.any():
             row = int(coded.spread(is_bad, False).argmax())
             text = self.grid.columns[name].at(row)[:LONGEST_SHOWN]
-            raise UserError(f"{self.grid.place(row, name)}: {text!r} {complaint}.")
+            is_top = row == 0 and self.grid.numbers[0] < LOWEST_HEADER and text[:1].isalpha()
+            hint = " If the row is a heading, give dataset.header or dataset.skip_rows." * bool(
+                is_top
+            )
+            raise UserError(f"{self.grid.place(row, name)}: {text!r} {complaint}.{hint}")
 
 
 def _mend(column: Column) -> str:

@@ -13,7 +13,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from svmlab.core.errors import UserError
+from svmlab.data.dataset import Data, Rows
 from svmlab.study import splits
+from svmlab.study.duplicates import split_groups, split_rule
 
 
 def noise(n_rows, n_columns=6, seed=0):
@@ -43,6 +45,50 @@ def repeated_subjects(name="patient_id", spell=int):
 def test_shuffled_labels_score_chance(run, table):
     table.to_csv("noise.csv", index=False)
     assert run("dataset.path=noise.csv").metrics["test_accuracy"] == pytest.approx(0.5, abs=0.15)
+
+
+def test_groups_keep_a_subject_out_of_inner_and_outer_splits(run):
+    """Nothing marks this column as an id, so without dataset.groups the score is flattered."""
+    visits = repeated_subjects("ward")
+    visits.to_csv("visits.csv", index=False)
+    line = "dataset.path=visits.csv tuning=c_sweep kernel.gamma=5 "
+    assert run(line + "dataset.ignore=ward").metrics["test_accuracy"] > 0.85
+    grouped = run(line + "dataset.groups=ward")
+    assert grouped.metrics["test_accuracy"] == pytest.approx(0.5, abs=0.15)
+    assert grouped.metrics["cv_accuracy"] == pytest.approx(0.5, abs=0.15)
+    assert any("stay together in splits: 80 groups" in note for note in grouped.notes)
+
+
+@pytest.mark.parametrize(
+    ("table", "n_groups", "words"),
+    [
+        (pd.concat([noise(20)] * 2), 20, "20 row(s) repeat another, and stay with it"),
+        (pd.concat([noise(30, 1)] * 2), 30, "30 row(s) repeat another, and stay with it"),
+        ((noise(40, 2) > 0).astype(int), 40, "splits may part them"),
+    ],
+    ids=["copies", "copies of one measurement", "few combinations"],
+)
+def test_the_run_says_which_rule_it_used_for_repeats(table, n_groups, words):
+    data = Data(Rows.of(table.drop(columns="y"), table["y"]))
+    groups = split_groups(data)
+    assert len(set(groups)) == n_groups
+    assert words in split_rule(data, groups)
+
+
+def test_a_query_stays_whole_and_equal_rows_do_not_tie_queries_together():
+    data = Data(Rows.of([0.5, 1.1, 0.5, 2.3, 0.5, 1.1], [0, 1] * 3, queries=list("aabbcc")))
+    assert split_groups(data).tolist() == [0, 0, 1, 1, 0, 0]
+
+
+def test_groups_that_hold_every_class_fill_all_the_folds():
+    strata, groups = np.array([1, 0] + [0, 1] * 9), np.arange(20) // 2
+    assert [len(test) for _, test in splits.folds(strata, groups, 5, seed=0)] == [4] * 5
+
+
+def test_too_many_classes_are_refused(run):
+    noise(2100, 1).assign(y=[f"c{n % 1001}" for n in range(2100)]).to_csv("many.csv", index=False)
+    with pytest.raises(UserError, match="1,001 classes, and the limit"):
+        run("dataset.path=many.csv")
 
 
 def test_an_ignored_id_still_keeps_its_rows_together(run):

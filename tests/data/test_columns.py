@@ -141,3 +141,8 @@ def test_a_test_table_is_matched_by_name_or_else_by_position(load):
 )
 def test_task_guess(labels, task):
     assert guess_task(np.array(labels)) is task
+
+
+def test_a_few_recurring_phrases_are_categories_though_they_start_with_numbers(load):
+    rows = load("term,y\n" + "1 yr,1 star\n6 mo,2 stars\n1 yr,1 star\n" * 3).train
+    assert (rows.features["term"][1], rows.labels[1]) == ("6 mo", "2 stars")

@@ -209,3 +209,8 @@ def test_a_libsvm_file_read_in_blocks_equals_scikit_learn(public_data, monkeypat
     X, y = load_svmlight_file(public_data / "libsvm/a1a")
     assert (rows.features != X).nnz == 0
     assert (rows.labels.tolist(), rows.numbers[-1]) == (y.tolist(), 1605)
+
+
+def test_the_index_that_pandas_stores_last_is_not_the_target(load):
+    data = load(TABLE.set_axis([7, 3, 50]).to_parquet())
+    assert (data.schema.target.name, list(data.train.features)) == ("y", list(TABLE)[:-1])

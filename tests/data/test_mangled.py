@@ -21,7 +21,7 @@ from svmlab.data.schema import Schema
 from svmlab.study.duplicates import split_groups
 from svmlab.study.target import Target
 
-TRIALS = int(os.environ.get("SVMLAB_MANGLINGS", 60))
+TRIALS = int(os.environ.get("SVMLAB_MANGLINGS", 80))
 TABLE = pd.DataFrame(
     {
         "id": range(9),

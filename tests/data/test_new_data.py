@@ -130,3 +130,8 @@ def test_sets_come_as_rows_or_as_a_list(schema_of, saved):
     assert batch.ids["bag"].tolist() == ["u", "v"]
     for each in (batch, batch_of(schema, [[[1], [3]], [[2]]])):
         assert [s.tolist() for s in each.rows.features.iloc[:, 0]] == [[[1], [3]], [[2]]]
+
+
+def test_a_lone_column_keeps_its_decimal_commas_and_its_gaps(schema_of, saved):
+    [batch] = read_batches(schema_of("x;y\n1,5;a\n2;b\n"), saved("1,5\n\n3,5\n\n"))
+    np.testing.assert_array_equal(batch.rows.features["x"], [1.5, np.nan, 3.5])

@@ -11,6 +11,7 @@ from svmlab.data.formats.header import ROWS_SNIFFED, Expected, find_layout, mark
 from svmlab.data.formats.splitting import NO_DELIMITER, Dialect, Splitter, column_types
 from svmlab.data.grid import Grid
 from svmlab.data.options import FileOptions
+from svmlab.data.spellings import essence
 
 # Rarest in ordinary text first: that one wins where two split the rows equally well.
 DELIMITERS = "\t;|,"
@@ -71,11 +72,25 @@ def _sniff(
     present = [_with_quoting(each, block) for each in DELIMITERS if each.encode() in head]
     scores = {dialect: _evenness(dialect, head) for dialect in present}
     best = max(scores, key=scores.__getitem__, default=None)
-    if expected.may_be_one_column and (best is None or scores[best] < 0.9):
+    if expected.may_be_one_column and not (
+        best and _has_columns(best, scores[best], head, expected)
+    ):
         return _with_quoting(NO_DELIMITER, block)
     if (best is None or scores[best] < 0.3) and _evenness(Dialect(" "), head) > 0.8:
         return Dialect(" ")
     return best or Dialect(",")
+
+
+def _has_columns(dialect: Dialect, evenness: float, head: bytes, expected: Expected) -> bool:
+    """Where one column would do, a comma may be part of a text or of a number."""
+    names = {essence(name) for name in expected.names}
+    if any(
+        len(row) > 1 and names & set(map(essence, row))
+        for row in islice(dialect.records([head]), 5)
+    ):
+        return True
+    as_trained = expected.schema is not None and expected.schema.delimiter == dialect.delimiter
+    return evenness >= 0.9 and (as_trained or dialect.delimiter == "\t")
 
 
 def _with_quoting(delimiter: str, block: bytes) -> Dialect:

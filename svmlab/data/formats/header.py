@@ -97,6 +97,16 @@ def find_layout(
     has_header = options.header
     if has_header is None:
         has_header = _is_header(f"{source}, row {places[first] + 1},", names, below, expected)
+    above = rows[places[first - 1]] if first and options.header is None else []
+    if (
+        not has_header
+        and len(above) >= needed
+        and _filled(above) > 1
+        and not above[0].startswith("#")
+    ):
+        as_name, as_data = _votes(above, [top, *below])
+        if as_name and not as_data:
+            first, top, names, has_header = first - 1, above, above, True  # It names few columns.
     if not has_header:
         while first and options.skip_rows is None and _is_data(rows[places[first - 1]], needed):
             first -= 1
@@ -123,7 +133,9 @@ def tidied(grids: Iterator[Grid], layout: Layout) -> Iterator[Grid]:
     """Without empty rows, repeats of the header, and the totals or notes under the table."""
     held = None
     for grid in grids:
-        grid = grid.without(grid.rows_holding(repeat("")))
+        # In a file of one column, an empty line is a row with a gap.
+        if layout.needed > 1:
+            grid = grid.without(grid.rows_holding(repeat("")))
         if layout.header:
             grid = grid.without(grid.rows_holding(layout.header))
         if held is not None and not len(grid):
@@ -132,7 +144,10 @@ def tidied(grids: Iterator[Grid], layout: Layout) -> Iterator[Grid]:
         if held is not None and len(held):
             yield held
         held = grid
-    if held is not None:
+    if held is not None and layout.needed == 1:
+        filled = np.delete(np.arange(len(held)), held.rows_holding(repeat("")))
+        yield held.take(np.arange(filled.max(initial=-1) + 1))
+    elif held is not None:
         yield _without_footer(held)
 
 
@@ -148,7 +163,7 @@ def _without_footer(grid: Grid) -> Grid:
         cells = [column.at(row) for column in columns]
         first = next(filter(None, cells), "")
         is_total = TOTAL.fullmatch(first) and _occurs_once(grid, cells.index(first), first)
-        if not (is_total or (len(cells) > 1 and is_note(cells))):
+        if not (is_total or is_note(cells)):
             break
         if is_total or grid.numbers[row] > grid.numbers[row - 1] + 1:
             end = row
@@ -206,7 +221,9 @@ def _is_header(where: str, first: list[str], below: list[list[str]], expected: E
         if has_values and not any(map(_is_value, first)):
             return has_words and (not below or any(map(_is_value, below[0])))
         return _are_default_names(first)
-    if _are_default_names(first):
+    if _are_default_names(first) and (
+        _is_value(first[-1]) or all(row[-1] != first[-1] for row in below)
+    ):
         return True
     as_name, as_data = _votes(first, [row for row in below if row != first])
     if as_name >= CLEAR_MAJORITY * as_data > 0:

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,9 @@ from svmlab.data import limits
 NUMBER = rb"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 LINE_START = re.compile(rb"(?:%b(?:,\d+)*\s+)?(?:qid|\d+):%b(?:\s|$)" % (NUMBER, NUMBER))
 LINE = re.compile(rb"(?:%b(?:,\d+)*)?(?:(?:^|\s+)(?:qid|\d+):%b)*" % (NUMBER, NUMBER))
-LINES_SNIFFED = 1000
+LABEL_ALONE = re.compile(NUMBER)
+LINES_SNIFFED = 20
+BYTES_SNIFFED = 2**20
 BYTES_SNIFFED_IN_LINE = 200
 
 
@@ -34,14 +36,15 @@ class SparseRows:
 
 def is_libsvm(block: bytes, is_expected: bool) -> bool:
     """Rows may hold a label alone, and only a file that is expected may hold no other rows."""
-    lines = list(islice((line for _, line in _data_lines(block[: 2**16])), LINES_SNIFFED))
-    starts = (line[:BYTES_SNIFFED_IN_LINE] for line in lines if LINE_START.match(line))
+    lines = (line for _, line in _data_lines(block[:BYTES_SNIFFED]))
+    longer = list(islice(filterfalse(LABEL_ALONE.fullmatch, lines), LINES_SNIFFED))
+    starts = (line[:BYTES_SNIFFED_IN_LINE] for line in longer if LINE_START.match(line))
     if any(
         LINE.fullmatch(s.rpartition(b" ")[0] if s[BYTES_SNIFFED_IN_LINE - 1 :] else s)
         for s in starts
     ):
         return True
-    return is_expected and all(re.fullmatch(NUMBER, line) for line in lines)
+    return is_expected and not longer
 
 
 def read_libsvm(path: Path, blocks: Iterable[bytes]) -> Iterator[SparseRows]:

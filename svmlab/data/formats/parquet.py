@@ -19,7 +19,7 @@ def read_parquet(source: Source) -> Iterator[Grid]:
         yield from _grids(source)
     except UserError:
         raise
-    except (pa.ArrowException, ValueError) as error:
+    except (pa.ArrowException, ValueError, TypeError, AttributeError) as error:
         raise UserError(f"Cannot read the Parquet file {source.path}: {error}") from error
 
 
@@ -40,9 +40,13 @@ def _grids(source: Source) -> Iterator[Grid]:
     tables = (
         [file.read(use_threads=False)] if whole else file.iter_batches(n_rows, use_threads=False)
     )
+    # pandas stores its index last, where it would be taken for the target.
+    index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    index_first = sorted(names, key=lambda name: name not in index)
     done = 0
     for table in tables:
         columns = dict(zip(names, map(_cells, table.columns, types), strict=True))
+        columns = {name: columns[name] for name in index_first}
         yield Grid(str(source.path), columns, np.arange(len(table)) + done + 1, True, "Parquet")
         done += len(table)
 

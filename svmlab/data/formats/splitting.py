@@ -25,6 +25,8 @@ NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spac
 CELLS_PER_GRID = 500_000
 BYTES_SPLIT_AT_ONCE = 2**20
 LEAST_ROWS_AT_ONCE = 200
+WIDE = 500
+BYTES_PER_COLUMN, MOST_BYTES_JOINED = 4096, 64 * 2**20
 PACKED_TEXT = pa.dictionary(pa.int32(), pa.string())
 # No spelling that a float would lose: no leading zero, and no more digits than it holds.
 BARE_NUMBERS = re.compile(r"(?: ?[-+]?(?:0|[1-9]\d{0,14})(?:\.\d*)?(?:[eE][-+]?\d+)?\n|\n)*+")
@@ -75,6 +77,7 @@ class Splitter:
     def grids(self, blocks: Iterator[bytes], types: list[pa.DataType]) -> Iterator[Grid]:
         done = self.layout.start
         as_text = [pa.string() if each == pa.float64() else each for each in types]
+        blocks = _at_least(BYTES_PER_COLUMN * len(types), blocks) if len(types) > WIDE else blocks
         for block in blocks:
             table = self._split_at_once(block, types)
             if table is None and types != as_text:
@@ -147,7 +150,13 @@ class Splitter:
         numbers = np.arange(done + 1, done + 1 + len(arrays[0]))
         description = f"table with {self._delimiters} (dataset.delimiter), {self.layout.describe()}"
         return Grid(
-            str(self.path), columns, numbers, bool(self.layout.header), description, self.mark
+            str(self.path),
+            columns,
+            numbers,
+            bool(self.layout.header),
+            description,
+            self.mark,
+            self.dialect.delimiter,
         )
 
     def _ragged(self, number: int, row: list[str]) -> UserError:
@@ -159,3 +168,15 @@ class Splitter:
     @property
     def _delimiters(self) -> str:
         return NAMES.get(self.dialect.delimiter, repr(self.dialect.delimiter))
+
+
+def _at_least(n_bytes: int, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Each grid costs some time for every column, so a wide table needs larger blocks."""
+    held: list[bytes] = []
+    for block in blocks:
+        held.append(block)
+        if sum(map(len, held)) >= min(n_bytes, MOST_BYTES_JOINED):
+            yield b"".join(held)
+            held = []
+    if held:
+        yield b"".join(held)
