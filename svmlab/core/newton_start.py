@@ -1,57 +1,94 @@
-"""A start for squared slack on many rows and few features, by Newton's method on the primal.
+"""A start for many variables on few features, by Newton's method on a smooth primal.
 
-There, thousands of multipliers are free and tightly coupled, and steps on some of them crawl.
+With squared slack or pairs, thousands of multipliers are tightly coupled there, and dual steps on
+some of them at a time crawl.
 """
 
+from typing import Any
+
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lstsq
+from scipy.linalg.lapack import dpstrf
+from scipy.optimize import brentq
 
 from svmlab.core.arrays import Floats, Indices, spread_over
-from svmlab.core.features import ALWAYS_ALLOWED_BYTES, anchored_features
+from svmlab.core.features import ALWAYS_ALLOWED_BYTES, NEGLIGIBLE, anchored_features
 from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
 from svmlab.core.workers import checkpoint
 
-# Up to this many rows, exact steps take every free multiplier at once.
-FEW_ROWS = 1000
-SAMPLE_ROWS, MOST_SAMPLE_RANK, MOST_RANK = 700, 600, 1024
+# Up to this many variables, exact steps take every free one at once.
+FEW_VARIABLES = 1000
+SAMPLE_ROWS, MOST_FEATURES = 500, 1024
 MOST_STEPS = 50
 
 
-def few_features(gram: Gram, rows: Indices) -> Floats | None:
-    """The rows' features and a constant one, if the rows are many and the features few."""
-    if len(rows) <= FEW_ROWS or not gram.convex:
+def few_features(gram: Gram, rows: Indices, n_variables: int) -> Floats | None:
+    """The rows' features, if a sample of the rows has clearly fewer features than rows."""
+    if n_variables <= FEW_VARIABLES or not gram.convex:
         return None
     sample = rows[spread_over(len(rows), SAMPLE_ROWS)]
-    if anchored_features(gram, sample, MOST_SAMPLE_RANK).shape[1] == MOST_SAMPLE_RANK:
+    K = gram.values(sample, sample)
+    rank = dpstrf(K - K[0] - K[:, :1] + K[0, 0], tol=NEGLIGIBLE * gram.magnitude)[2]
+    if not 0 < rank < 0.8 * len(sample):
         return None
-    most = min(MOST_RANK, max(gram.budget, ALWAYS_ALLOWED_BYTES) // (32 * len(rows)))
+    most = min(MOST_FEATURES, max(gram.budget, ALWAYS_ALLOWED_BYTES) // (32 * len(rows)))
     F = anchored_features(gram, rows, most)
-    return None if F.shape[1] == most else np.column_stack([F, np.ones(len(rows))])
+    return F if F.shape[1] < most else None
 
 
-def newton_start(problem: DualProblem, F: Floats, near: Floats | None) -> Floats:
-    """Minimise |w|^2 / 2 + sum(slack^2 / (2 ridge)). A multiplier is its slack over its ridge."""
-    assert problem.ridge is not None
-    y, prices = problem.targets, 1 / problem.ridge
-    penalised = np.append(np.ones(F.shape[1] - 1), 0.0)
+def squared_start(F: Floats, y: Floats, ridge: Floats) -> Floats:
+    """The signed multipliers for squared slack, with a bias."""
+    F, penalised = np.column_stack([F, np.ones(len(F))]), np.append(np.ones(F.shape[1]), 0.0)
+    return y * _minimise(sparse.diags_array(y), F, penalised, 0 * penalised, ridge, np.inf)
 
-    def objective(u: Floats) -> float:
-        return float(penalised @ u**2 + prices @ np.maximum(1 - y * (F @ u), 0) ** 2)
 
-    u, short = np.zeros(F.shape[1]), np.ones(len(y), bool) if near is None else near != 0
+def hinge_start(D: Any, F: Floats, limits: Floats, tol: float) -> Floats:
+    """The multipliers for the hinge loss on the margins D F w, rounded ever less at its corner."""
+    w, penalised = np.zeros(F.shape[1]), np.ones(F.shape[1])
+    for width in np.geomspace(1, max(tol, 1e-6) / 4, 5):
+        alpha = _minimise(D, F, penalised, w, width / limits, limits)
+    return alpha
+
+
+def if_useful(start: Floats, problem: DualProblem, gram: Gram) -> Floats | None:
+    """On badly scaled features, rounding can leave a start that is worse than none."""
+    beta = problem.feasible(start)
+    gain = beta @ (problem.targets - gram.fitted(problem.rows, problem.rows, beta) / 2)
+    return beta if gain > 0 else None
+
+
+def _minimise(
+    D: Any, F: Floats, penalised: Floats, w: Floats, ridge: Floats, limits: Floats | float
+) -> Floats:
+    """Move w to the minimum of |w|^2 / 2 plus a loss on each slack, 1 - D F w.
+
+    The loss has the slope alpha = clip(slack / ridge, 0, limit). Returns those multipliers.
+    """
+
+    def multipliers(slacks: Floats) -> Floats:
+        return np.clip(slacks / ridge, 0, limits)
+
+    def slope(length: float) -> float:
+        return penalised * (w + length * step) @ step - change @ multipliers(
+            slacks - length * change
+        )
+
+    D, slacks = sparse.csr_array(D), 1 - D @ (F @ w)
     for _ in range(MOST_STEPS):
         checkpoint()
-        # With the rows that have slack held fixed, this is least squares.
-        roots = np.sqrt(prices[short])
-        weighted = F[short] * roots[:, None]
-        system = weighted.T @ weighted + np.diag(penalised)
-        step = lstsq(system, (roots * y[short]) @ weighted, lapack_driver="gelsy")[0] - u
-        length, before = 1.0, objective(u)
-        while length > 1e-3 and objective(u + length * step) > before:
-            length /= 2
-        u += length * step
-        short, earlier = y * (F @ u) < 1, short
-        if length == 1 and np.array_equal(short, earlier):
+        alpha = multipliers(slacks)
+        curved = np.flatnonzero((alpha > 0) & (alpha < limits))
+        coupling = D[curved].T @ (D[curved] / ridge[curved, None])
+        hessian = np.diag(penalised) + F.T @ (coupling @ F)
+        step = lstsq(hessian, (alpha @ D) @ F - penalised * w, lapack_driver="gelsy")[0]
+        change = D @ (F @ step)
+        if not slope(0) < 0:
             break
-    return prices * (y - F @ u) * short
+        length = 1.0 if slope(1) <= 0 else brentq(slope, 0, 1, rtol=1e-3, disp=False)
+        w += length * step
+        slacks -= length * change
+        if np.abs(change).max() < 1e-10:
+            break
+    return multipliers(slacks)

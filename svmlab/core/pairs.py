@@ -5,20 +5,20 @@ The pairs' matrix is never stored. Its entries and products come from the rows' 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, final
+from typing import final
 
 import numpy as np
+from scipy import sparse
 
 from svmlab.core.arrays import Flags, Floats, Indices, tiles
 from svmlab.core.errors import UserError
 from svmlab.core.gram import Gram
 from svmlab.core.loops import gather
+from svmlab.core.newton_start import few_features, hinge_start, if_useful
 from svmlab.core.part import Part
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import Effort, Solutions
 from svmlab.core.solver import Solver
-from svmlab.core.vectors import Vectors
 
 MOST_PAIRS = 20_000_000
 
@@ -68,7 +68,19 @@ class PairsPart(Part):
         near: Floats | None,
         effort: Effort,
     ) -> Solutions:
-        found = solver.solve_path(problem, Cs, gram, near, effort)
+        assert isinstance(gram, PairGram)
+        can_start = solver.warm_starts and Cs[-1] < np.inf
+        F = few_features(gram.source, self.rows, len(problem)) if can_start else None
+        if F is None:
+            found = solver.solve_path(problem, Cs, gram, near, effort)
+        else:
+            each = sparse.eye_array(len(self.members), format="csr")
+            D, runs = each[self.pairs[0]] - each[self.pairs[1]], []
+            for C in Cs:
+                alpha = hinge_start(D, F, C * problem.upper[:-1], solver.tol)
+                start = if_useful(np.append(alpha, -alpha.sum()), problem.scaled(C), gram)
+                runs.append(solver.solve_path(problem, [C], gram, start, effort))
+            found = Solutions.joined(runs)
         return replace(found, offsets=np.zeros_like(found.offsets))
 
     def coefficients(self, betas: Floats) -> Floats:
@@ -126,15 +138,6 @@ class PairGram(Gram):
         moved, scores = np.flatnonzero(net), np.zeros(self.source.size)
         self.source.add_rows(scores, moved, net[moved])
         total += scores[self.above] - scores[self.below]
-
-    @cached_property
-    def vectors(self) -> Any:
-        """The differences themselves, where they are dense vectors that fit the budget."""
-        points = self.source.vectors
-        if points is None or points.rest is not None or 24 * self.size * points.width > self.budget:
-            return None
-        differences = points.dense[self.above] - points.dense[self.below]
-        return Vectors.of(differences, distances=False, centred=False)
 
     def _distinct(self, pairs: Indices) -> tuple[Indices, Indices]:
         """The rows in these pairs, and two lines of positions among them."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from svmlab.core.arrays import Flags, Floats, Indices
 from svmlab.core.gram import Gram
-from svmlab.core.newton_start import few_features, newton_start
+from svmlab.core.newton_start import few_features, if_useful, squared_start
 from svmlab.core.problem import DualProblem
 from svmlab.core.ridge import absorb_ridge
-from svmlab.core.solution import Effort, Solutions
+from svmlab.core.solution import Effort, Solutions, StopReason
 from svmlab.core.solver import Solver
 
 
@@ -50,14 +50,25 @@ class Part:
         """Solve what `focus` gave, for each of the increasing Cs."""
         if problem.ridge is None:
             return solver.solve_path(problem, Cs, gram, near, effort)
-        found, F = [], few_features(gram, problem.rows) if solver.warm_starts else None
+        found, F = (
+            [],
+            few_features(gram, problem.rows, len(problem)) if solver.warm_starts else None,
+        )
         for C in Cs:
-            scaled = problem.scaled(C if solver.uses_C else np.inf)
-            plain, ridged = absorb_ridge(scaled, gram)
-            near = near if F is None or C == np.inf else newton_start(scaled, F, near)
+            C = C if solver.uses_C else np.inf
+            plain, ridged = absorb_ridge(problem.scaled(C), gram)
+            if F is not None and np.isfinite(C):
+                near = if_useful(
+                    squared_start(F, problem.targets, problem.ridge / C), plain, ridged
+                )
             one = solver.solve_path(plain, [1.0], ridged, near, effort)
             near = one.betas[0]
-            found.append(replace(one, squared_norms=one.squared_norms - near**2 @ scaled.ridge))
+            # With a ridge there is always a margin, though float64 may not resolve it.
+            if one.stop_reasons[0] == StopReason.NOT_SEPARABLE and gram.convex and np.isfinite(C):
+                one = replace(one, stop_reasons=[StopReason.STALLED])
+            found.append(
+                replace(one, squared_norms=one.squared_norms - near**2 @ problem.ridge / C)
+            )
         return Solutions.joined(found)
 
     def coefficients(self, betas: Floats) -> Floats:

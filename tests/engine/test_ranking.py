@@ -73,6 +73,12 @@ def test_memory_is_far_below_the_square_of_the_pairs(kernel):
     assert model.certificate_.dual_objective == pytest.approx(primal, rel=1e-3)
 
 
+def test_many_pairs_on_few_features_take_few_steps():
+    X, y, qid = searches(3000, 30)
+    model = RankingSVM(kernel="linear", max_iter=2000).fit(X, y, qid=qid)
+    assert model.certificate_.relative_gap < 1e-5
+
+
 def test_a_sweep_shares_its_work_and_agrees_with_separate_fits(monkeypatch):
     X, y, qid = searches(90, 9)
     folds, y = list(GroupKFold(3).split(X, y, qid)), with_queries(y, qid)
