@@ -105,7 +105,9 @@ def _search(result: RunResult) -> dict[str, Any] | None:
         "charts": search_charts(first.trials, search.metric, chosen),
         "is_curve": len(names) == 1,
         "hidden": names[1:-1],
-        "later": [(stage, tables.points(stage.trials, search.metric)) for stage in later],
+        "later": [
+            (stage, tables.points(stage.trials, search.metric, search.point)) for stage in later
+        ],
         "chosen": ", ".join(f"{name} = {show(value, 4)}" for name, value in search.point.items()),
     }
 

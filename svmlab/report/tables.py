@@ -13,6 +13,7 @@ from svmlab.data.dataset import Features, Task
 from svmlab.data.schema import Kind, Schema
 from svmlab.report.search_charts import readings
 from svmlab.report.text import brief, clipped, show
+from svmlab.search.strategy import Point
 from svmlab.search.trial import Trial
 from svmlab.study import breakdown
 from svmlab.study.answer import Answer, Standing
@@ -111,10 +112,11 @@ def _first_features(features: Features, schema: Schema) -> pd.DataFrame:
     return features.iloc[:, places[: len(names)]].set_axis(names, axis=1)
 
 
-def points(trials: Sequence[Trial], scorer: str) -> Table:
-    """A few points of a search, the best first."""
+def points(trials: Sequence[Trial], scorer: str, chosen: Point) -> Table:
+    """A few points of a search: the chosen one, then the others by score."""
     figures = readings(scorer, trials)
     ranked = sorted(trials, key=lambda trial: math.inf if math.isnan(trial.score) else -trial.score)
+    ranked.sort(key=lambda trial: trial.params != chosen)
     rows = [
         [*map(brief, trial.params.values()), *(each.show(each.of(trial)) for each in figures)]
         for trial in ranked

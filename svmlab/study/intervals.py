@@ -57,10 +57,11 @@ class Tally:
         else:
             z = float(stdtrit(len(shares) - 1, UPPER_QUANTILE))
         n = min(n_rows, share * (1 - share) / variance) if variance else 1 / (shares @ shares)
-        n = n or 1 / (shares @ shares)
+        n = n or n_rows
         centre = (share + z * z / (2 * n)) / (1 + z * z / n)
         half = z * math.sqrt(share * (1 - share) / n + (z / (2 * n)) ** 2) / (1 + z * z / n)
-        return Interval(share, max(0.0, centre - half), min(1.0, centre + half))
+        # At 0 or 1 an end is the share itself, and rounding must not leave it outside.
+        return Interval(share, centre - half if share else 0.0, centre + half if share < 1 else 1.0)
 
     def root(self) -> Interval:
         """For squared errors: the root of their mean. They are skewed, so its ends are ratios."""

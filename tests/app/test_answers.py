@@ -34,11 +34,12 @@ def quantities(n_rows=300):
     return table.assign(y=20 + table.x0 + table.x1**2 + random.normal(0, 0.3, n_rows))
 
 
-@pytest.mark.parametrize(("right", "n_rows"), [(0, 7), (1, 2), (45, 60), (200, 200)])
+@pytest.mark.parametrize(("right", "n_rows"), [(0, 7), (1, 2), (45, 60), (200, 200), (2031, 2031)])
 def test_independent_rows_get_wilsons_interval(right, n_rows):
     found = Tally(1.0 * (np.arange(n_rows) < right), np.ones(n_rows), np.arange(n_rows)).share()
     expected = stats.binomtest(right, n_rows).proportion_ci(method="wilson")
     assert (found.low, found.high) == pytest.approx(tuple(expected), abs=1e-9)
+    assert 0 <= found.low <= found.value <= found.high <= 1
 
 
 def test_intervals_cover_the_truth_when_rows_come_in_groups():
