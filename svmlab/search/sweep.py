@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from numbers import Integral
+from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from sklearn.utils.validation import _check_method_params, _num_samples, indexab
 
 from svmlab.core.errors import UserError
 from svmlab.core.resources import core_limit, default_memory, thread_count
+from svmlab.search.backend import Backend
 from svmlab.search.cells import Outcome, Search
 from svmlab.search.scheduler import Scheduler
 from svmlab.search.trial import Trial
@@ -42,6 +44,8 @@ class SweepCV(GridSearchCV):
         "param_grid": [dict, list, callable],
         "memory": [Interval(Integral, 1, None, closed="left"), None],
         "progress": [callable, None],
+        "journal": [str, PathLike, None],
+        "backend": [str, Backend],
     }
 
     def __init__(
@@ -59,6 +63,8 @@ class SweepCV(GridSearchCV):
         return_train_score: bool = False,
         memory: int | None = None,
         progress: Callable[[int, int], Any] | None = None,
+        journal: str | PathLike[str] | None = None,
+        backend: str | Backend = "threads",
     ) -> None:
         super().__init__(
             estimator,
@@ -74,6 +80,8 @@ class SweepCV(GridSearchCV):
         )
         self.memory = memory
         self.progress = progress
+        self.journal = journal
+        self.backend = backend
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """Score every candidate on every split, then refit the best on all the rows."""

@@ -1,7 +1,8 @@
 """Everything that one run is made of, checked before any data is read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from sklearn.metrics import get_scorer_names
@@ -11,6 +12,7 @@ from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Dataset, Task
 from svmlab.data.preprocess import Preprocess
 from svmlab.estimators.rank_scores import RANK_SCORERS
+from svmlab.search.backend import Backend
 from svmlab.search.strategy import TuningStrategy
 from svmlab.study.model import Engine, Model
 
@@ -43,6 +45,8 @@ class Plan:
     evaluation: Evaluation
     pinned: frozenset[str]
     seed: int
+    journal: Path | None = None
+    backend: Backend = field(default_factory=Backend)
 
     def __post_init__(self) -> None:
         self.dataset.check()
@@ -113,4 +117,4 @@ class Plan:
 
 
 def _settings(plugin: Any) -> list[str]:
-    return [field.name for field in fields(plugin)]
+    return [each.name for each in fields(plugin)]

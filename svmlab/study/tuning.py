@@ -177,6 +177,8 @@ class Tuner:
             n_jobs=self.plan.engine.threads,
             memory=self.plan.engine.memory,
             progress=tell,
+            journal=self.plan.journal,
+            backend=self.plan.backend,
         ).fit(sample.X, sample.y, **sample.fit_params)
 
     def _require_score(self, point: Point, metric: str, sample: Sample) -> None:
