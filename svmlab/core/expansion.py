@@ -122,10 +122,12 @@ class Expansion:
 
     def _decide_signs(self, points: Points) -> Floats:
         """Values in float32, and again in float64 for rows where its error could change a sign."""
-        errors = [sample_kernel(self.kernel, some).entry_error for some in (points, self.support)]
-        if not all(errors):
+        single = points.single()
+        sampled = () if single is None else (points, self.support)
+        errors = [sample_kernel(self.kernel, some).entry_error for some in sampled]
+        if single is None or not all(errors):
             return self._decide(points, self._group_points)
-        values = self._decide(points.single(), [group.single() for group in self._group_points])
+        values = self._decide(single, [group.single() for group in self._group_points])
         sizes = [np.abs(terms.coefficients).sum(axis=0, keepdims=True) for terms in self._groups]
         masses = add_up(self._groups, np.zeros(len(values)), 1, sizes.__getitem__)
         unsure = np.flatnonzero((np.abs(values) <= max(errors) * masses).any(axis=0))

@@ -1,9 +1,13 @@
 """Large batches are predicted in float32 where that is safe. No row may get another class."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.metrics.pairwise import laplacian_kernel
 
 from engine.samples import clouds, every_estimator, outputs, sample_for
 from svmlab import SVC, OneClassSVM
@@ -60,3 +64,13 @@ def test_values_do_not_depend_on_the_rest_of_the_batch(make):
     model = make().fit(X, y)
     batch = np.vstack([X, X + 1, [[1e12, 0, 0]]])
     assert_allclose(outputs(model, batch)[:7], outputs(model, X[:7]), atol=1e-11)
+
+
+@pytest.mark.parametrize("given", ["precomputed", "callable", "laplacian"])
+def test_a_large_batch_with_a_kernel_that_has_no_float32_form(given):
+    (X, y), new = clouds(500, apart=0.3), clouds(3000, seed=1)[0]
+    K, against = laplacian_kernel(X, gamma=0.5), laplacian_kernel(new, X, gamma=0.5)
+    expected = sklearn.svm.SVC(kernel="precomputed", tol=1e-8).fit(K, y).predict(against)
+    kernel = partial(laplacian_kernel, gamma=0.5) if given == "callable" else given
+    X, new = (K, against) if given == "precomputed" else (X, new)
+    assert np.array_equal(SVC(kernel=kernel, gamma=0.5, tol=1e-8).fit(X, y).predict(new), expected)
