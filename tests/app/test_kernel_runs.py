@@ -64,6 +64,12 @@ kernel:
     assert (tuned, result.params["degree_1_2"]) == ({"C", "sigma_2_2"}, 3)
 
 
+def test_a_parts_setting_is_pinned_by_the_name_that_results_give_it(run):
+    result = run("dataset=iris kernel=product kernel.gamma_2=0.5 evaluation=none output=run")
+    tuned = {"gamma_1", "sigma_2"}.intersection(pd.read_csv("run/trials.csv"))
+    assert (tuned, result.params["sigma_2"]) == ({"gamma_1"}, 1)
+
+
 @pytest.mark.parametrize(
     ("keys", "verdict"),
     [("kernel=sigmoid", "indefinite"), ("kernel=polynomial", "positive_semidefinite")],

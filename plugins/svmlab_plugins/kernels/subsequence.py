@@ -20,8 +20,7 @@ from svmlab_plugins.kernels.hashing import characters
 from svmlab_plugins.kernels.lanes import LANES, advance, aligned
 
 LONGEST, MOST_CHARACTERS = 20, 50_000
-# A matrix costs the square of all the characters. Up to this many, `decay` is tuned too.
-FEW_CHARACTERS = 30_000
+FEW_CHARACTERS, MANY_CHARACTERS = 30_000, 150_000
 NO_CHARACTER = np.iinfo(np.uint32).max
 CELLS_PER_CALL = 2**28
 
@@ -45,10 +44,13 @@ class Subsequence(PreparedKernel):
         check_flag("kernel.normalise", self.normalise)
 
     def axes(self, X: Rows) -> tuple[Axis, ...]:
+        """A matrix costs k times the square of all the characters, so more text gets fewer."""
+        size = sum(map(len, X))
+        if size > MANY_CHARACTERS:
+            return (Axis("k", (2, 3), limits=(2, 3), whole=True),)
         length = Axis("k", (2, 3, 4), limits=(1, 10), whole=True)
-        if sum(map(len, X)) > FEW_CHARACTERS:
-            return (length,)
-        return length, Axis("decay", (0.2, 0.4, 0.8), limits=(0.1, 1))
+        decay = Axis("decay", (0.2, 0.4, 0.8), limits=(0.1, 1))
+        return (length,) if size > FEW_CHARACTERS else (length, decay)
 
     def points(self, X: Rows, balanced: bool) -> Points:
         return finished(Texts(int(self.k), float(self.decay), _coded(X)), self.normalise)

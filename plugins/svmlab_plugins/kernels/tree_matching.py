@@ -65,6 +65,18 @@ class Subtrees(NamedTuple):
         return cls(forest.keys[examples, key], children, child_starts, owners, owner_starts)
 
 
+class Work(NamedTuple):
+    """Left node a can match places[a + 1] - places[a] subtrees, from number lows[a] on.
+
+    Its deltas start at places[a] - origin, where `origin` is the place of its tree's first node.
+    """
+
+    lows: Indices
+    places: Indices
+    deltas: Floats
+    line: Floats
+
+
 @final
 @dataclass(frozen=True, eq=False)
 class Trees(Points):
@@ -96,12 +108,12 @@ class Trees(Points):
             middle = (first + last) // 2
             halves = slice(first, middle), slice(middle, last)
             return np.hstack([self.base(others, half) for half in halves])
-        deltas, line = np.empty(most), np.empty(int(np.diff(right.child_starts).max()))
+        work = Work(lows, places, np.empty(most), np.empty(np.diff(right.child_starts).max()))
         step = max(1, DELTAS_PER_CALL // max(most, 1))
         for row in range(0, len(self), step):
             checkpoint()
             own = forest._replace(starts=forest.starts[row : row + step + 1])
-            _match(self.rule, own, right, lows, places, deltas, line, out[row : row + step])
+            _match(self.rule, own, right, work, out[row : row + step])
         return out
 
     def diagonal(self) -> Floats:
@@ -146,17 +158,8 @@ def _list_children(forest: Forest, nodes: Indices, numbers: Indices, out: Indice
 
 
 @compiled
-def _match(
-    rule: Rule,
-    left: Forest,
-    right: Subtrees,
-    lows: Indices,
-    places: Indices,
-    deltas: Floats,
-    line: Floats,
-    out: Floats,
-) -> None:
-    """Node a can match places[a + 1] - places[a] subtrees, from number lows[a] on."""
+def _match(rule: Rule, left: Forest, right: Subtrees, work: Work, out: Floats) -> None:
+    lows, places, deltas, _ = work
     for row in range(len(out)):
         target, origin = out[row], places[left.starts[row]]
         for node in range(left.starts[row], left.starts[row + 1]):
@@ -164,9 +167,9 @@ def _match(
                 other = lows[node] + rank
                 children = right.children[right.child_starts[other] : right.child_starts[other + 1]]
                 if rule.partial:
-                    delta = _partial(rule, left, node, children, lows, places, origin, deltas, line)
+                    delta = _partial(rule, left, node, children, work, origin)
                 else:
-                    delta = _whole(rule, left, node, children, lows, places, origin, deltas)
+                    delta = _whole(rule, left, node, children, work, origin)
                 deltas[places[node] - origin + rank] = delta
                 for entry in range(right.owner_starts[other], right.owner_starts[other + 1]):
                     target[right.owners[np.uint64(entry)]] += delta
@@ -174,16 +177,10 @@ def _match(
 
 @inlined
 def _whole(
-    rule: Rule,
-    left: Forest,
-    node: int,
-    children: Indices,
-    lows: Indices,
-    places: Indices,
-    origin: int,
-    deltas: Floats,
+    rule: Rule, left: Forest, node: int, children: Indices, work: Work, origin: int
 ) -> float:
     """Delta for two nodes with the same production."""
+    lows, places, deltas, _ = work
     delta, child = rule.decay if len(children) else rule.decay * rule.leaf_weight, node - 1
     for other in children:
         rank = other - lows[child]
@@ -197,21 +194,14 @@ def _whole(
 
 @inlined
 def _partial(
-    rule: Rule,
-    left: Forest,
-    node: int,
-    children: Indices,
-    lows: Indices,
-    places: Indices,
-    origin: int,
-    deltas: Floats,
-    line: Floats,
+    rule: Rule, left: Forest, node: int, children: Indices, work: Work, origin: int
 ) -> float:
     """Delta for two nodes with the same label, over all pairs of subsequences of their children.
 
     line[j] sums the pairs that end by the current left child and by right child j, each times
     `decay` for every child skipped since. So one pass covers subsequences of every length.
     """
+    lows, places, deltas, line = work
     decay, alone = rule.decay, rule.decay**2
     if not (left.n_children[node] and len(children)):
         both = not (left.n_children[node] or len(children))
