@@ -10,6 +10,7 @@ from scipy import sparse
 
 from svmlab.core.arrays import Floats, Indices, Rows, spread_over, tiles
 from svmlab.core.errors import UserError
+from svmlab.core.loops import gather
 
 
 class Points(ABC):
@@ -29,6 +30,10 @@ class Points(ABC):
     @abstractmethod
     def base(self, others: Self, columns: slice) -> Floats:
         """The base matrix between these points and others[columns], as a new array."""
+
+    def matrix(self) -> Floats | None:
+        """The kernel's whole matrix on these points, if they hold it already."""
+        return None
 
     def diagonal(self) -> Floats:
         """The base between each point and itself, as a new array."""
@@ -110,7 +115,14 @@ class Tabulated(Points):
         return replace(self, table=X, positions=np.arange(len(X)))
 
     def base(self, others: Self, columns: slice) -> Floats:
-        return self.table[np.ix_(self.positions, others.positions[columns])]
+        out = np.empty((len(self), len(others.positions[columns])))
+        gather(self.table, self.positions, others.positions[columns], out)
+        return out
+
+    def matrix(self) -> Floats | None:
+        is_whole = np.array_equal(self.positions, np.arange(self.table.shape[1]))
+        # The solver is compiled for one kind of array.
+        return self.table if is_whole and self.table.flags.carray else None
 
 
 def checked_block(values: Rows, n_rows: int, n_columns: int) -> Floats:

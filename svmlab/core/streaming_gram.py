@@ -25,8 +25,10 @@ FILLED_ROWS = 3000
 
 def make_gram(kernel: Kernel, points: Points, budget: int) -> Gram:
     """The Gram for one fit."""
-    if len(points) <= WHOLE_ROWS:
+    matrix = points.matrix()
+    if matrix is None and len(points) <= WHOLE_ROWS:
         matrix = kernel_matrix(kernel, points, points)
+    if matrix is not None:
         return WholeGram(matrix, kernel.positive_semidefinite, budget)
     return StreamingGram(kernel, points, budget, sample_kernel(kernel, points))
 
