@@ -48,3 +48,7 @@ class TrainingOptions(ColumnOptions, FileOptions):
     """`index_base` is the index of a LIBSVM file's first feature."""
 
     index_base: Literal[0, 1] | None = None
+
+
+def is_delimiter(text: str) -> bool:
+    return len(text) == 1 and text.isascii() and text not in '"\n\r\0'

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from svmlab.core.input_kinds import Input
 from svmlab.data.limits import MOST_FEATURE_INDEX
+from svmlab.data.options import is_delimiter
 from svmlab.data.saved import damaged, validated
 
 FREE_TEXT = pd.StringDtype("pyarrow")
@@ -68,6 +69,7 @@ class Schema:
     index_base: Literal[0, 1] = 1
     is_sparse: bool = False
     delimiter: str | None = None
+    code_page: str | None = None
 
     @classmethod
     def of(cls, features: Any, labels: Any) -> Self:
@@ -112,6 +114,8 @@ class Schema:
             raise damaged("its schema has no usable features")
         if schema.form is Input.SETS and not schema.having(Role.SET):
             raise damaged("no column names the sets")
+        if schema.delimiter is not None and not is_delimiter(schema.delimiter):
+            raise damaged("its delimiter is not one")
         kinds = [column.kind for column in schema.features]
         if schema.form in (Input.STRINGS, Input.TREES):
             is_sound = len(kinds) == 1 and kinds[0] not in (Kind.NUMBER, Kind.DATE)

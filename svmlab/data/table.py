@@ -1,5 +1,6 @@
 """From the grid of a training or a test file to its labelled rows."""
 
+import codecs
 from collections import Counter
 from dataclasses import replace
 
@@ -34,7 +35,7 @@ def read_training_table(grid: Grid, options: TrainingOptions, form: Input) -> Da
         everything, target and described(everything, target, False), target.name if target else None
     )
     values = replace(everything, grid=grid.take(kept))
-    schema = infer_schema(values, wishes, target, form)
+    schema = replace(infer_schema(values, wishes, target, form), code_page=_code_page(options))
     names = {name: name for name in grid.columns}
     batch = _complete(values, schema, names, len(grid) - len(kept))
     rows = batch.rows
@@ -64,6 +65,12 @@ def read_test_table(grid: Grid, schema: Schema, options: FileOptions) -> Batch:
     values = Values(grid, options, mark_of(grid, schema, options))
     kept = _labelled(values, target, names[target.name] if target else None)
     return _complete(replace(values, grid=grid.take(kept)), schema, names, len(grid) - len(kept))
+
+
+def _code_page(options: FileOptions) -> str | None:
+    """Where a later file is not Unicode, it is likely in the encoding that this one needed."""
+    name = options.encoding and codecs.lookup(options.encoding).name
+    return None if not name or name.startswith(("utf", "ascii")) else name
 
 
 def _labelled(values: Values, target: Column | None, name: str | None) -> Indices:

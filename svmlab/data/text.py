@@ -25,9 +25,10 @@ OPENERS: dict[bytes, Callable[..., Any]] = {
 }
 ZIP = b"PK\x03\x04"
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+UNICODE = ["utf_8", "utf_16", "utf_32"]
+USUAL_CODE_PAGE = "cp1252"
 BLOCK_BYTES = 4 * 2**20
-BYTES_BEFORE_FORECAST = 64 * 2**20
+BYTES_BEFORE_FORECAST = 16 * 2**20
 UNREADABLE = (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
 
 
@@ -63,6 +64,7 @@ class Source:
     stream: Any
     whole: bool
     encoding: str | None
+    code_page: str
 
     def starts_with(self, *signatures: bytes) -> bool:
         return bool(self.stream.peek(8).startswith(signatures))
@@ -124,7 +126,11 @@ class Source:
 
         # Data is not prose, so its look must not outweigh that it decodes: judge one character.
         best = from_bytes(
-            block, steps=1, chunk_size=1, cp_isolation=ENCODINGS, preemptive_behaviour=False
+            block,
+            steps=1,
+            chunk_size=1,
+            cp_isolation=[*UNICODE, self.code_page],
+            preemptive_behaviour=False,
         ).best()
         if best is None:
             raise self._not_text()
@@ -155,8 +161,10 @@ class Source:
 
 
 @contextmanager
-def opened(path: Path, encoding: str | None, whole: bool) -> Iterator[Source]:
-    """The content, not the name, says how a file is compressed."""
+def opened(
+    path: Path, encoding: str | None, whole: bool, code_page: str | None
+) -> Iterator[Source]:
+    """With no `encoding`, text is in Unicode or else in `code_page`."""
     require_file(path)
     try:
         b"a".decode(encoding or "ascii", errors="ignore")
@@ -164,7 +172,9 @@ def opened(path: Path, encoding: str | None, whole: bool) -> Iterator[Source]:
         raise unknown("dataset.encoding", encoding, ["utf-8", "utf-16", "cp1250"]) from None
     try:
         with path.open("rb") as packed:
-            yield Source(path, packed, _unpacked(path, packed), whole, encoding)
+            yield Source(
+                path, packed, _unpacked(path, packed), whole, encoding, code_page or USUAL_CODE_PAGE
+            )
     except UNREADABLE as error:
         raise UserError(f"Cannot read {path}: {error}") from error
 

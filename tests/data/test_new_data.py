@@ -135,3 +135,11 @@ def test_sets_come_as_rows_or_as_a_list(schema_of, saved):
 def test_a_lone_column_keeps_its_decimal_commas_and_its_gaps(schema_of, saved):
     [batch] = read_batches(schema_of("x;y\n1,5;a\n2;b\n"), saved("1,5\n\n3,5\n\n"))
     np.testing.assert_array_equal(batch.rows.features["x"], [1.5, np.nan, 3.5])
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8"])
+def test_a_delimiter_or_a_code_page_need_be_named_only_once(schema_of, saved, encoding):
+    content = "x~town~y\n1~Łódź~a\n2~Łódź~b\n"
+    schema = schema_of(content.encode("cp1250"), encoding="windows-1250", delimiter="~")
+    [batch] = read_batches(schema, saved(content.encode(encoding)))
+    assert batch.rows.features["town"].tolist() == ["Łódź"] * 2

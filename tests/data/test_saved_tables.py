@@ -103,7 +103,7 @@ def test_a_doubtful_file_gets_a_message_that_finds_the_cause(load, text, words):
         ('n,y\n"1,200",a\n"3,400",b\n', {"decimal": ","}, 1.2),
         ("n,y\n01/02/1970,a\n03/04/1970,b\n", {"dayfirst": True}, 31),
         ("n,y\n01/02/1970,a\n03/04/1970,b\n", {"dayfirst": False}, 1),
-        ("n,y\nКиев,a\nКиев,b\n".encode("cp1251"), {"encoding": "cp1251"}, "Киев"),
+        ("n,y\nŁódź,a\nŁódź,b\n".encode("cp1250"), {"encoding": "cp1250"}, "Łódź"),
         ("n~y\n7~a\n9~b\n", {"delimiter": "~"}, 7),
         ("run,by\nn,y\n7,a\n9,b\n", {"skip_rows": 1}, 7),
         ("2024,y\n7,a\n9,b\n8,a\n5,b\n", {"header": True}, 7),

@@ -10,7 +10,7 @@ from svmlab.core.errors import UserError
 from svmlab.data.formats.header import ROWS_SNIFFED, Expected, find_layout, mark_in, tidied
 from svmlab.data.formats.splitting import NO_DELIMITER, Dialect, Splitter, column_types
 from svmlab.data.grid import Grid
-from svmlab.data.options import FileOptions
+from svmlab.data.options import FileOptions, is_delimiter
 from svmlab.data.spellings import essence
 
 # Rarest in ordinary text first: that one wins where two split the rows equally well.
@@ -65,11 +65,13 @@ def _sniff(
 ) -> Dialect:
     if options.delimiter is not None:
         delimiter = SPELT_OUT.get(options.delimiter, options.delimiter)
-        if len(delimiter.encode()) != 1 or delimiter in '"\n\r\0':
+        if not is_delimiter(delimiter):
             raise UserError(f"dataset.delimiter must be one character or 'tab', not {delimiter!r}.")
         return _with_quoting(delimiter, block)
     head = head.split(b"\n", options.skip_rows or 0)[-1]
-    present = [_with_quoting(each, block) for each in DELIMITERS if each.encode() in head]
+    as_trained = (expected.schema.delimiter if expected.schema else None) or ""
+    candidates = dict.fromkeys(DELIMITERS + as_trained.strip())
+    present = [_with_quoting(each, block) for each in candidates if each.encode() in head]
     scores = {dialect: _evenness(dialect, head) for dialect in present}
     best = max(scores, key=scores.__getitem__, default=None)
     if expected.may_be_one_column and not (

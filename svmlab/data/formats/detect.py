@@ -25,7 +25,8 @@ def read_parts(
 ) -> Iterator[Grid | SparseRows]:
     """The file's rows, in one or more runs. With `whole`, the caller will hold them all at once."""
     n_rows = 0
-    with opened(path, options.encoding, whole) as source:
+    code_page = expected.schema.code_page if expected.schema else None
+    with opened(path, options.encoding, whole, code_page) as source:
         for part in _parts(source, options, expected):
             n_rows += len(part.numbers)
             if isinstance(part, Grid) and source.encoding not in (None, "utf_8"):
@@ -43,7 +44,7 @@ def _parts(source: Source, options: FileOptions, expected: Expected) -> Iterator
         from svmlab.data.formats.workbook import read_workbook
 
         return read_workbook(source, options, expected)
-    if options.sheet is not None:
+    if options.sheet is not None and expected.schema is None:
         raise UserError(f"dataset.sheet is for workbooks, and {source.path} is not one.")
     if source.starts_with(b"PAR1\x15"):
         from svmlab.data.formats.parquet import read_parquet
