@@ -8,5 +8,6 @@ defaults:
   - model: auto
   - tuning: auto
   - evaluation: auto
+  - backend: threads
   - analysis: null
   - experiment: null

@@ -18,12 +18,18 @@ from svmlab.core.resources import available_cores, default_memory
 from svmlab.data.preprocess import Preprocess
 from svmlab.data.text import user_path
 from svmlab.registry import describe, lookup
+from svmlab.search.backend import Backend
 from svmlab.storage.stored_run import StoredRun
 from svmlab.study.model import Engine
 from svmlab.study.plan import Evaluation, Plan
 from svmlab.tracking.settings import Tracking, redact
 
-SECTIONS = {"evaluation": Evaluation, "preprocess": Preprocess, "tracking": Tracking}
+SECTIONS = {
+    "evaluation": Evaluation,
+    "preprocess": Preprocess,
+    "tracking": Tracking,
+    "backend": Backend,
+}
 TUNABLE_GROUPS = ("model", "kernel")
 SEEDED_GROUPS = ("model", "kernel", "solver")
 LEAST_MEMORY = 10**6
@@ -100,9 +106,12 @@ def make_job(config: Mapping[str, Any], command: str) -> Job:
         evaluation=parts["evaluation"],
         pinned=pinned,
         seed=settings.seed,
+        backend=parts["backend"],
     )
     resolved = {group: _resolved(group, part, config) for group, part in parts.items()}
     resolved["tracking"]["uri"] = redact(resolved["tracking"]["uri"])
+    if address := resolved["backend"]["address"]:
+        resolved["backend"]["address"] = redact(address)
     output = user_path(settings.output) if settings.output else None
     resolved |= _plain(asdict(settings))
     return Job(plan, parts.get("analysis"), parts["tracking"], output, resolved, redact(command))

@@ -7,7 +7,7 @@ PACKAGE = Path(__file__).parents[1]
 HOME = PACKAGE if (PACKAGE / "conf").is_dir() else PACKAGE.parent
 CONF = HOME / "conf"
 
-GROUPS = ("dataset", "kernel", "solver", "model", "tuning", "evaluation", "analysis")
+GROUPS = ("dataset", "kernel", "solver", "model", "tuning", "evaluation", "backend", "analysis")
 
 
 def yaml_options(group: str) -> dict[str, Path]:

@@ -16,7 +16,16 @@ KEY = re.compile(r"\+{0,2}([A-Za-z_]\w*(?:\.\w+)*)")
 SWEPT_TEXT_KEYS = {"dataset.path", "dataset.test_path", "dataset.target", "model.normal"}
 TEXT_KEYS = {
     *SWEPT_TEXT_KEYS,
-    *("output", "run", "repeat", "predictions", "tracking.uri", "tracking.experiment"),
+    *(
+        "output",
+        "run",
+        "repeat",
+        "resume",
+        "backend.address",
+        "predictions",
+        "tracking.uri",
+        "tracking.experiment",
+    ),
     *(f"dataset.{name}" for name in ("query", "sets", "weights")),
     *(f"dataset.{name}" for name in ("sheet", "delimiter", "decimal", "encoding")),
 }

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
@@ -25,7 +24,7 @@ COLUMNS = [
     *("gap", "gap_low", "gap_high", "gap_is", "n_support", "seconds", "run_id"),
 ]
 # These keys change no result.
-PLACE_KEYS = ("threads", "memory", "tracking.")
+PLACE_KEYS = ("threads", "memory", "tracking.", "backend")
 # Solvers that reach one optimum differ by less.
 TIE_DIGITS = 9
 

@@ -72,8 +72,9 @@ def blaming(folder: Path, problem: str) -> Iterator[None]:
         raise
     except Exception as error:
         reason = f"no {error}" if isinstance(error, KeyError) else getattr(error, "strerror", error)
+        reason = str(reason).removeprefix("The saved model is damaged: ").rstrip(".")
         raise UnreadableModel(
-            f"The model in {folder} is damaged: {problem} ({' '.join(str(reason).split())}). "
+            f"The model in {folder} is damaged: {problem} ({' '.join(reason.split())}). "
             "Copy it again, or repeat its run."
         ) from error
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Task
-from svmlab.data.preprocessor import AS_TEXT, Preprocessor
-from svmlab.data.schema import Kind, Schema
+from svmlab.data.preprocessor import Preprocessor
+from svmlab.data.schema import Schema
 from svmlab.storage.answers import answer
 from svmlab.study.target import Target
 
 
 def check_parts(schema: Schema, preprocessor: Preprocessor, target: Target, estimator: Any) -> None:
-    _check_columns(schema, preprocessor)
+    preprocessor.check_suits(schema)
     if hasattr(estimator, "kernel_"):
         form, row = estimator.kernel_.input, estimator.support_vectors_[:1]
     else:
@@ -31,23 +31,6 @@ def check_parts(schema: Schema, preprocessor: Preprocessor, target: Target, esti
     has_shares = found.probabilities is None or found.probabilities.shape == (1, n_classes)
     if not (found.predicted.shape == (1,) and has_scores and has_shares):
         raise ValueError("its answers do not match its classes")
-
-
-def _check_columns(schema: Schema, preprocessor: Preprocessor) -> None:
-    layout = preprocessor.layout
-    kinds = [column.kind for column in schema.features]
-    if layout.form in AS_TEXT:
-        agree = len(kinds) == 1
-    elif schema.columns:
-        numbers = [place for place, kind in enumerate(kinds) if kind in (Kind.NUMBER, Kind.DATE)]
-        expected = range(layout.n_columns) if layout.numbers is None else layout.numbers
-        agree = len(kinds) == layout.n_columns and numbers == list(expected)
-    else:
-        agree = schema.width == layout.n_columns
-    if layout.encoded and (schema.is_sparse or not schema.columns):
-        agree = False
-    if not agree or (schema.form is Input.SETS) != (layout.form is Input.SETS):
-        raise ValueError("its preprocessing is not for its columns")
 
 
 def _count_classes(target: Target, codes: Any) -> int:

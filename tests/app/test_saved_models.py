@@ -56,6 +56,7 @@ VARIANTS = [
     "dataset=iris kernel=sum kernel.parts=[linear,{name:product,parts:[rbf,polynomial]}]",
     "dataset.path=far.csv kernel=linear preprocess.scale=none",
     "dataset.path=far.csv kernel=linear preprocess.scale=none model=one_class",
+    "dataset.path=gram.csv kernel=precomputed",
     "dataset.path=sparse.txt",
     "dataset.path=sparse.txt kernel=linear",
 ]
@@ -72,6 +73,7 @@ def files():
     pd.DataFrame(X + 1e7, columns=list("abc")).assign(y=y).to_csv("far.csv", index=False)
     gram = np.column_stack([np.arange(1, 61), X @ X.T])
     dump_svmlight_file(gram, y, "gram.txt", zero_based=True)
+    pd.DataFrame(X @ X.T).add_prefix("k").assign(y=y).to_csv("gram.csv", index=False)
     wide = sparse.random_array((60, 5000), density=0.01, rng=random, format="csr")
     dump_svmlight_file(wide, y, "sparse.txt", zero_based=False)
 
@@ -93,6 +95,7 @@ def test_a_loaded_model_answers_as_the_fitted_one(line):
     fitted, rows = result.final.estimator, result.data.train
     X = result.final.matrix(rows)
     given = rows.features.iloc[:, 0].tolist() if X.ndim == 1 else rows.features
+    given = pd.read_csv("gram.csv") if "gram.csv" in line else given
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         predicted, clear = loaded.predict(given), np.ones(len(rows), bool)
         for method in ("decision_function", "predict_proba"):
