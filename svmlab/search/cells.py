@@ -34,10 +34,14 @@ Cell = tuple[int, int]
 Outcome = dict[str, Any]
 """The dict that scikit-learn's searches keep for a fit, plus n_support, margin and stop_reason."""
 
+Outcomes = dict[Cell, Outcome]
+Finish = Callable[[Outcomes], None]
+"""Told the outcomes of each chain, or of each cell that is fitted alone, as it ends."""
 
-def fit_alone(search: Search, params: dict[str, Any], split: int) -> Outcome:
+
+def fit_alone(search: Search, params: dict[str, Any], cell: Cell) -> Outcomes:
     """One cell, exactly as GridSearchCV would do it, errors and all."""
-    train, test = search.splits[split]
+    train, test = search.splits[cell[1]]
     outcome = _fit_and_score(
         clone(search.estimator),
         search.X,
@@ -55,11 +59,12 @@ def fit_alone(search: Search, params: dict[str, Any], split: int) -> Outcome:
         error_score=search.error_score,
     )
     model = last_step(outcome.pop("estimator"))
-    return outcome | {
+    outcome |= {
         "n_support": len(model.support_) if hasattr(model, "support_") else math.nan,
         "margin": getattr(model, "margin_", math.nan),
         "stop_reason": getattr(model, "stop_reason_", None),
     }
+    return {cell: outcome}
 
 
 def last_step(estimator: Any) -> Any:

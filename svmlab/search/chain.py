@@ -2,15 +2,16 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.proving import Evidence
 from svmlab.core.solution import Effort
 from svmlab.core.task import Fits, Task
-from svmlab.search.cells import Cell, Outcome, Search
+from svmlab.search.cells import Cell, Outcome, Outcomes, Search
 from svmlab.search.scoring import matrix_scores, scorer_scores
 from svmlab.search.settings import Setting
 from svmlab.search.table import Fold, Table
@@ -26,9 +27,14 @@ class Chain:
         default_factory=lambda: defaultdict(list)
     )
 
-    def run(
-        self, search: Search, table: Table, gram: Gram, record: Callable[[Cell, Outcome], None]
-    ) -> None:
+    @cached_property
+    def first_cell(self) -> Cell:
+        """It names the chain, to a journal and between processes."""
+        setting = next(iter(self.legs.values()))[0][0]
+        return next(iter(setting.Cs)), self.fold.split
+
+    def run(self, search: Search, table: Table, gram: Gram, outcomes: Outcomes) -> None:
+        """Add to `outcomes` leg by leg, so that one that fails loses no earlier one."""
         fits: Fits | None = None
         for leg in self.legs.values():
             started = time.perf_counter()
@@ -54,7 +60,7 @@ class Chain:
                         outcome |= self._ask_scorer(search, table, setting, kernel, fits, step)
                     else:
                         outcome |= {key: values[step] for key, values in scores.items()}
-                    record((number, self.fold.split), outcome)
+                    outcomes[number, self.fold.split] = outcome
 
     def _ask_scorer(
         self, search: Search, table: Table, setting: Setting, kernel: Kernel, fits: Fits, step: int

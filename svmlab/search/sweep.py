@@ -4,6 +4,7 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -21,9 +22,11 @@ from sklearn.utils.validation import _check_method_params, _num_samples, indexab
 
 from svmlab.core.errors import UserError
 from svmlab.core.resources import core_limit, default_memory, thread_count
-from svmlab.search.backend import Backend
+from svmlab.search.backend import Backend, as_backend
+from svmlab.search.batch import Batch
 from svmlab.search.cells import Outcome, Search
-from svmlab.search.scheduler import Scheduler
+from svmlab.search.journal import Journal
+from svmlab.search.scheduler import Crew, OwnMachine, evaluate
 from svmlab.search.trial import Trial
 
 
@@ -37,6 +40,9 @@ class SweepCV(GridSearchCV):
     the next batch of candidates, or none to stop. `n_jobs` defaults to every available core.
     `memory` is a budget in bytes, by default half of what is available. `progress(done, total)` is
     called as a batch's cells finish. `trials_` holds a Trial for each candidate.
+
+    `journal` is a folder that keeps finished chains, so that the same search repeats none of them.
+    `backend` is "threads", "dask" for a local cluster, a Dask scheduler's address, or a `Backend`.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -87,24 +93,39 @@ class SweepCV(GridSearchCV):
         """Score every candidate on every split, then refit the best on all the rows."""
         self._validate_params()
         search = self._describe(X, y, params)
-        self.n_splits_ = n_splits = len(search.splits)
-        memory = self.memory or default_memory()
-        scheduler = Scheduler(search, thread_count(self.n_jobs), memory, self.progress)
-        self.trials_: list[Trial] = []
-        outcomes: list[Outcome] = []
-        for batch in self._batches():
-            if self.verbose:
-                print(f"Sweeping {len(batch)} candidates over {n_splits} folds")
-            found = scheduler.evaluate(batch)
-            outcomes += found
-            for number, candidate in enumerate(batch):
-                own = found[number * n_splits : (number + 1) * n_splits]
-                self.trials_.append(self._trial(candidate, own))
-        del scheduler  # Its matrices make room for the refit.
+        self.n_splits_ = len(search.splits)
+        journal = Journal(self.journal, search)
+        outcomes = self._sweep(search, journal)
+        journal.warn_of_gaps()
         self._conclude(search, outcomes)
         if self.refit:
             self._refit(search)
         return self
+
+    def _sweep(self, search: Search, journal: Journal) -> list[Outcome]:
+        """When this returns, its matrices make room for the refit."""
+        self.trials_: list[Trial] = []
+        outcomes: list[Outcome] = []
+        n_splits = self.n_splits_
+        with self._crew(search) as crew:
+            for batch in self._batches():
+                if self.verbose:
+                    print(f"Sweeping {len(batch)} candidates over {n_splits} folds")
+                found = evaluate(Batch(search, batch), crew, journal, self.progress)
+                outcomes += found
+                for number, candidate in enumerate(batch):
+                    own = found[number * n_splits : (number + 1) * n_splits]
+                    self.trials_.append(self._trial(candidate, own))
+        return outcomes
+
+    def _crew(self, search: Search) -> AbstractContextManager[Crew]:
+        backend = as_backend(self.backend)
+        resources = thread_count(self.n_jobs), self.memory or default_memory()
+        if backend.name == "threads":
+            return nullcontext(OwnMachine(search, *resources))
+        from svmlab.search.cluster.driver import Cluster
+
+        return Cluster(backend, search, *resources)
 
     def _describe(self, X: Any, y: Any, params: dict[str, Any]) -> Search:
         X, y = indexable(X, y)

@@ -117,15 +117,24 @@ class Table:
 class SharedMatrix:
     """One kernel's matrix. The chains that need it fill it together, and the last hands it back."""
 
-    def __init__(
-        self, table: Table, kernel: Kernel, n_users: int, spare: list[Floats], budget: int
-    ) -> None:
-        self._table, self._kernel, self._users = table, kernel, n_users
+    def __init__(self, table: Table, kernel: Kernel, spare: list[Floats], budget: int) -> None:
+        self._table, self._kernel, self._users = table, kernel, 0
         self._spare, self._budget = spare, budget
         self._lock = threading.Lock()
         self._unfilled = {index: threading.Lock() for index in range(len(table.strips))}
         self._values: Floats | None = None
         self._gram: Gram | None = None
+
+    def expect(self, n_users: int) -> None:
+        """Each of them will call `gram` or `release`, once."""
+        self._users += n_users
+
+    def release(self) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users and self._values is not None:
+                self._spare.append(self._values)
+                self._values = self._gram = None
 
     @contextmanager
     def gram(self) -> Iterator[Gram]:
@@ -144,11 +153,7 @@ class SharedMatrix:
                 gram = self._gram = self._gram or WholeGram(values, claim, self._budget).thin()
             yield gram
         finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._spare.append(values)
-                    self._values = self._gram = None
+            self.release()
 
     def _take_spare(self) -> Floats:
         try:
