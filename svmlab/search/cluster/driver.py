@@ -66,6 +66,11 @@ class Cluster:
                 "One chain was running on several Dask workers as they died, perhaps for lack of "
                 "memory. Lower memory=, or give the workers more."
             ) from error
+        except ModuleNotFoundError as error:
+            raise UserError(
+                f"The Dask cluster lacks code that the search needs: {error}. Install the same "
+                "packages for its scheduler and workers."
+            ) from error
         except LOST as error:
             raise self._lost() from error
 
@@ -88,8 +93,11 @@ class Cluster:
     def _parcel(self, **contents: Any) -> Iterator[str]:
         name = f"{self._client.id}/{uuid.uuid4().hex}"
         try:
-            # A worker that dies just now is no loss: whichever replaces it gets the parcel.
-            with suppress(OSError):
+            try:
+                self._client.register_plugin(Parcel(**contents), name)
+            except OSError:
+                # A worker died just then, and the others may not have theirs yet.
+                self._workers(RESTART)
                 self._client.register_plugin(Parcel(**contents), name)
             yield name
         finally:

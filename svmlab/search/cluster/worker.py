@@ -29,14 +29,14 @@ class Visit:
                 f"{contents['versions']}. Install the same versions on both."
             )
         _load_plugins(contents["plugins"], worker.local_directory)
-        self.search, self.config = _unpickled(contents["search"])
+        self.search, self.config = pickle.loads(contents["search"])
         self.n_threads: int = worker.state.nthreads
         self.bench = Workbench(self.search, self.n_threads, contents["memory"])
         # A table's key may hold the id of a candidate's value, which must not be used again.
         self._candidates: list[Any] = []
 
     def batch(self, pickled: bytes) -> Batch:
-        self._candidates.append(_unpickled(pickled))
+        self._candidates.append(pickle.loads(pickled))
         return Batch(self.search, self._candidates[-1])
 
     def run_alone(self, batch: Batch, cells: list[Cell]) -> list[Outcomes]:
@@ -78,12 +78,3 @@ def _load_plugins(sources: dict[str, bytes], scratch: str) -> None:
             except Exception as error:
                 del sys.modules[name]
                 raise UserError(f"A Dask worker cannot load the plugin {name}: {error}") from error
-
-
-def _unpickled(pickled: bytes) -> Any:
-    try:
-        return pickle.loads(pickled)
-    except ImportError as error:
-        raise UserError(
-            f"A Dask worker lacks code that the search needs: {error}. Install it there too."
-        ) from error
