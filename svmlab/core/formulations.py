@@ -180,6 +180,12 @@ def regression_unit(spread: float) -> float:
     return min(spread, max(1.0, 1e-6 * spread))
 
 
+def nu_limits(sizes: Floats) -> Floats:
+    """The largest feasible nu for each pair of classes."""
+    first, second = (sizes[members] for members in np.triu_indices(len(sizes), 1))
+    return 2 * np.minimum(first, second) / (first + second)
+
+
 def _bounds(sides: Floats, weights: Floats) -> tuple[Floats, Floats]:
     reach = sides * weights
     return np.minimum(reach, 0.0), np.maximum(reach, 0.0)

@@ -22,6 +22,7 @@ from svmlab.core.formulations import (
     Formulation,
     NuClassification,
     SquaredClassification,
+    nu_limits,
 )
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
@@ -274,7 +275,7 @@ class NuSVC(BaseClassifier):
 
     def _fold_formulation(self, sizes: Floats) -> Formulation:
         """A nu near its limit may be just over that of a fold's slightly different classes."""
-        limit = _nu_limits(sizes[sizes > 0]).min()
+        limit = nu_limits(sizes[sizes > 0]).min()
         return NuClassification(limit if limit < self.nu < 1.5 * limit else self.nu)
 
     def _pose(self, rows: Indices, targets: Targets) -> Task:
@@ -283,8 +284,8 @@ class NuSVC(BaseClassifier):
         task = super()._pose(rows, targets)
         sizes = np.bincount(targets.y, targets.weights)
         weighted = sizes * self._class_weights(targets)
-        limits, nu = _nu_limits(weighted[weighted > 0]), self.nu * (1 - 1e-12)
-        if nu > max(limits.mean(), _nu_limits(sizes[weighted > 0]).mean()):
+        limits, nu = nu_limits(weighted[weighted > 0]), self.nu * (1 - 1e-12)
+        if nu > max(limits.mean(), nu_limits(sizes[weighted > 0]).mean()):
             raise UserError(
                 "The specified nu is infeasible: with these class sizes it can be at most "
                 f"{limits.min():.6g}, not {self.nu:g}."
@@ -297,9 +298,3 @@ class NuSVC(BaseClassifier):
                 stacklevel=4,
             )
         return task
-
-
-def _nu_limits(sizes: Floats) -> Floats:
-    """The largest feasible nu for each pair of classes."""
-    first, second = (sizes[members] for members in class_pairs(len(sizes)))
-    return 2 * np.minimum(first, second) / (first + second)
