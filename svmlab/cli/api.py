@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from svmlab.cli.overrides import expand
 from svmlab.cli.runner import job_of, run_job
+from svmlab.core.errors import UserError
 from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.run_folder import new_folder
 from svmlab.study.result import RunResult
@@ -17,6 +18,8 @@ def run(overrides: Sequence[str] = ()) -> RunResult:
     load_local_plugins()
     words = [overrides] if isinstance(overrides, str) else list(overrides)
     [parsed] = expand(words, multirun=False)
+    if any(each.key == "resume" for each in parsed):
+        raise UserError("resume= is for the command line: python -m svmlab resume=FOLDER.")
     job = job_of(parsed)
     plan = job.plan
     name = f"{plan.dataset.title} {plan.engine.kernel.name} {plan.engine.solver.name}"

@@ -1,57 +1,40 @@
-"""A single run and a multirun, as the terminal shows them."""
-
-import sys
-from typing import Any
+"""Making or finishing runs, as the terminal shows it."""
 
 from svmlab.cli.api import run
-from svmlab.cli.job import Job
-from svmlab.cli.overrides import Override, expand
-from svmlab.cli.runner import job_of, run_job
+from svmlab.cli.multirun import LAUNCHER, multirun, resume_multirun
+from svmlab.cli.overrides import as_typed
+from svmlab.cli.resume import RESUME, resume_run
 from svmlab.core.errors import UserError
-from svmlab.report.terminal import print_jobs, print_summary, print_warnings
+from svmlab.data.text import user_path
+from svmlab.report.terminal import print_summary
 from svmlab.storage.local_plugins import load_local_plugins
-from svmlab.storage.run_folder import as_file_name, new_folder, require_free
-from svmlab.tracking.settings import TrackingError
+from svmlab.storage.stored_run import CONFIG, read_run, run_folders
+from svmlab.storage.unfinished import is_unfinished
+from svmlab.study.printable import printable
 
 
-def single_run(words: list[str]) -> None:
-    print_summary(run(words))
+def make_runs(words: list[str], is_multirun: bool) -> None:
+    if resumed := [word for word in words if word.startswith(f"{RESUME}=")]:
+        _resume(resumed[-1], [word for word in words if word not in resumed])
+    elif is_multirun:
+        load_local_plugins()
+        multirun(words)
+    elif any(word.startswith(LAUNCHER) for word in words):
+        raise UserError("A launcher runs the jobs of a multirun. Add -m.")
+    else:
+        print_summary(run(words))
 
 
-def multirun(words: list[str]) -> None:
-    """Check every job, then run each into a folder of its own. One that fails loses no other."""
+def _resume(word: str, others: list[str]) -> None:
     load_local_plugins()
-    combinations = expand(words, multirun=True)
-    shared = set(combinations[0]).intersection(*combinations)
-    names = [" ".join(str(o) for o in each if o not in shared) or "run" for each in combinations]
-    jobs = [_checked(name, each) for name, each in zip(names, combinations, strict=True)]
-    sweep = new_folder("multirun")
-    parent = jobs[0].output or sweep
-    require_free(parent)
-
-    n_failed = 0
-    rows: list[tuple[str, dict[str, Any]]] = []
-    for index, (name, job) in enumerate(zip(names, jobs, strict=True)):
-        print(f"[{index + 1}/{len(jobs)}] {name}", flush=True)
-        folder = parent / f"{index:0{len(str(len(jobs) - 1))}}_{as_file_name(name)}"
-        try:
-            result = run_job(job, name, folder, sweep.name)
-        except TrackingError:
-            raise  # The store never opened, and every other job would find the same.
-        except UserError as error:
-            print(f"Error: {error}", file=sys.stderr)
-            rows.append((name, {"stop_reason": "failed"}))
-            n_failed += 1
-        else:
-            print_warnings(result)
-            rows.append((name, {**result.metrics, "stop_reason": result.stop_reason}))
-    print_jobs(rows, parent)
-    if n_failed:
-        raise UserError(f"{n_failed} of {len(jobs)} jobs failed.")
-
-
-def _checked(name: str, overrides: list[Override]) -> Job:
-    try:
-        return job_of(overrides)
-    except UserError as error:
-        raise UserError(f"In the job {name}: {error} No job was run.") from error
+    folder = user_path(str(as_typed(word).literal_value()))
+    if is_unfinished(folder) and not (folder / CONFIG).exists():
+        resume_multirun(folder, others)
+    elif jobs := run_folders(folder):
+        if stopped := [each for each in sorted(folder.iterdir()) if is_unfinished(each)]:
+            raise UserError(f"{folder} holds several runs. Name one, such as {stopped[0]}.")
+        print(printable(f"The {len(jobs)} runs in {folder} are finished."))
+    elif result := resume_run(folder, list(map(as_typed, others))):
+        print_summary(result)
+    else:
+        print(printable(f"{folder} is finished, and is MLflow run {read_run(folder).run_id}."))

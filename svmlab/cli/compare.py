@@ -15,7 +15,7 @@ from svmlab.data.text import user_path
 from svmlab.storage.comparison import COLUMNS, Comparison, compare_runs
 from svmlab.storage.held_out import HELD_OUT
 from svmlab.storage.replacing import replacing
-from svmlab.storage.spreadsheet import csv_header, csv_lines
+from svmlab.storage.spreadsheet import csv_file
 from svmlab.storage.stored_run import RESULT, read_run, run_folders
 from svmlab.study.printable import printable
 from svmlab.tracking.settings import Tracking
@@ -43,7 +43,7 @@ def compare(words: list[str]) -> None:
             raise UserError("compare needs two runs or more. Name them, or make them with -m.")
         comparison = compare_runs(runs)
     with replacing(output, "output", lambda header: header == COLUMNS) as file:
-        file.write(csv_header(COLUMNS) + csv_lines(comparison.table))
+        file.write(csv_file(comparison.table))
     print(*map(printable, _lines(comparison)), LEGEND, sep="\n")
     print(printable(f"The table is in {output}."))
     for run in comparison.untested:

@@ -68,6 +68,8 @@ def _offer_options(chosen: dict[str, str], given: set[str]) -> None:
         bare = set(names(CONTRACTS[group])) - set(files) if group in CONTRACTS else set()
         for name in bare:
             store.store(name, {"name": name}, group)
+        if group != "experiment":
+            _offer_presets(group, files, chosen.get(group))
         if chosen.get(group, "null") not in {*files, *bare, "null"}:
             raise unknown(group, chosen[group], sorted({*files, *bare}))
     if "experiment" in chosen:
@@ -76,11 +78,26 @@ def _offer_options(chosen: dict[str, str], given: set[str]) -> None:
         store.store(path.stem, experiment, "experiment", package="_global_")
 
 
+def _offer_presets(group: str, files: dict[str, Path], chosen: str | None) -> None:
+    """The user's own, in ./conf/. One that names no plugin is for the plugin of its own name."""
+    for name, path in files.items():
+        built_in = CONF / group / path.name
+        if not built_in.exists():
+            ConfigStore.instance().store(name, {"name": name} | _load(path), group)
+        elif name == chosen and not built_in.samefile(path):
+            raise UserError(f"{path} has the name of a built-in option. Rename it.")
+
+
+def _load(path: Path) -> dict[Any, Any]:
+    content = OmegaConf.to_container(OmegaConf.load(path))
+    if not isinstance(content, dict):
+        raise UserError(f"{path} must hold keys and their values.")
+    return content
+
+
 def _load_experiment(path: Path, chosen: dict[str, str], given: set[str]) -> dict[Any, Any]:
     """An experiment's settings for one plugin do not pass to another that replaces it."""
-    experiment = OmegaConf.to_container(OmegaConf.load(path))
-    if not isinstance(experiment, dict):
-        raise UserError(f"{path} must hold keys and their values.")
+    experiment = _load(path)
     for group, option in chosen.items():
         for default in experiment.get("defaults", ()):
             if isinstance(default, dict) and default.get(f"override /{group}", option) != option:

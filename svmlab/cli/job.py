@@ -19,7 +19,6 @@ from svmlab.data.preprocess import Preprocess
 from svmlab.data.text import user_path
 from svmlab.registry import describe, lookup
 from svmlab.search.backend import Backend
-from svmlab.storage.stored_run import StoredRun
 from svmlab.study.model import Engine
 from svmlab.study.plan import Evaluation, Plan
 from svmlab.tracking.settings import Tracking, redact
@@ -57,7 +56,10 @@ class RunSettings:
 
 @dataclass(frozen=True)
 class Job:
-    """One run to make. `config` has every key, with no password, and null where tuning decides."""
+    """One run to make. `config` has every key, with no password, and null where tuning decides.
+
+    A job that repeats or resumes another needs its data to have that one's `data_sha256`.
+    """
 
     plan: Plan
     analysis: Analysis | None
@@ -65,7 +67,7 @@ class Job:
     output: Path | None
     config: dict[str, Any]
     command: str
-    repeats: StoredRun | None = None
+    data_sha256: str | None = None
 
     def config_yaml(self) -> str:
         return yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)

@@ -15,7 +15,9 @@ from svmlab.tracking.tracker import TRACKER
 
 FLAGS = ("-m", "--multirun", "-h", "--help", "--version")
 # Each has a module of this package, and in it a function of that name, which takes the other words.
-COMMANDS = {name: name for name in ("predict", "compare", "mercer", "ui")} | {"list": "catalogue"}
+COMMANDS = {name: name for name in ("predict", "compare", "mercer", "check", "ui")} | {
+    "list": "catalogue"
+}
 YOUNG_OBJECTS_PER_COLLECTION = 100_000
 USER_ERROR, INTERRUPTED, OUTPUT_CLOSED = 2, 130, 141
 
@@ -24,10 +26,13 @@ Tune a support vector machine, score it on held-out rows, and log the run to MLf
 
   svmlab [KEY=VALUE ...]             one run
   svmlab -m KEY=A,B [KEY=VALUE ...]  a run for each combination
+  svmlab -m hydra/launcher=joblib    the same, side by side
+  svmlab resume=FOLDER               finish a run or a multirun that was stopped
   svmlab repeat=FOLDER               that run again
   svmlab predict [run=latest|RUN_ID|FOLDER] dataset.path=FILE [predictions=FILE]
   svmlab compare [RUN ...]           the last multirun, or these runs, ranked
   svmlab mercer [KEY=VALUE ...]      is this kernel valid on this data?
+  svmlab check [GROUP=NAME ...]      test your own plugins against their contracts
   svmlab list [GROUP ...]            each plugin's keys and defaults, and each experiment
   svmlab ui [port=N]                 the MLflow UI, on this machine only
 
@@ -66,10 +71,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except UserError as error:
-        print(f"Error: {redact(str(error))}", file=sys.stderr)
+        print(f"Error: {redact(str(error))}", *getattr(error, "__notes__", ()), file=sys.stderr)
         return USER_ERROR
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
+    except KeyboardInterrupt as error:
+        print("Interrupted.", *getattr(error, "__notes__", ()), file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
         # As after `| head`. Python would flush the pipe again at exit, and complain.
@@ -96,9 +101,9 @@ def _dispatch(words: list[str]) -> int:
     else:
         # First, so that MLflow loads on another core while the engine loads on this one.
         TRACKER.launch()
-        from svmlab.cli.commands import multirun, single_run
+        from svmlab.cli.commands import make_runs
 
-        (multirun if flags else single_run)(overrides)
+        make_runs(overrides, is_multirun=bool(flags))
     return 0
 
 

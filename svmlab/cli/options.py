@@ -11,8 +11,7 @@ GROUPS = ("dataset", "kernel", "solver", "model", "tuning", "evaluation", "backe
 
 
 def yaml_options(group: str) -> dict[str, Path]:
-    """The group's files by name. An experiment may also be the user's own, in ./experiments/."""
-    folders = (
-        (HOME / "experiments", Path("experiments")) if group == "experiment" else (CONF / group,)
-    )
+    """The group's files by name. The user's own, in ./conf/ and ./experiments/, prevail."""
+    place = Path("experiments") if group == "experiment" else Path("conf", group)
+    folders = (HOME / place, place)
     return {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}

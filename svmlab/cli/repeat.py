@@ -1,6 +1,9 @@
-"""repeat=FOLDER: the job that a run folder records."""
+"""The job that a run folder records, for repeat= and resume=."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -13,33 +16,44 @@ from svmlab.storage.stored_run import CONFIG, read_run
 
 REPEAT = "repeat"
 # Where and how fast a run is made changes none of its results.
-PLACE_KEYS = ("output", "threads", "memory", "tracking")
-FREE_KEYS = (
-    *("output", "threads", "memory", "tracking.uri", "tracking.experiment"),
-    *("dataset.path", "dataset.test_path"),
-)
+PLACE_KEYS = ("output", "threads", "memory", "tracking", "backend")
+MOVED_DATA_KEYS = ("dataset.path", "dataset.test_path")
 GROUPS = ("dataset", "kernel", "solver", "model", "tuning")
 
 
 def repeated_job(overrides: list[Override]) -> Job:
-    """The folder may be anyone's, so the store that it names is not used."""
-    given = {each.key: each for each in overrides}
-    stored = read_run(user_path(str(given.pop(REPEAT).literal_value())))
-    for key in given.keys() - FREE_KEYS:
-        raise UserError(
-            f"{REPEAT}= takes {key} from the run folder, and only {', '.join(FREE_KEYS)} may "
-            f"change. For another run, edit its command: {stored.command}"
-        )
-    path = stored.folder / CONFIG
+    """The folder may be anyone's, so the store and the cluster that it names are not used."""
+    [named] = [each for each in overrides if each.key == REPEAT]
+    stored = read_run(user_path(str(named.literal_value())))
+    saved = saved_config(stored.folder, stored.command)
+    config = {key: value for key, value in saved.items() if key not in PLACE_KEYS}
+    config = changed(config, [each for each in overrides if each is not named], stored.command)
+    return replace(make_job(config, stored.command), data_sha256=stored.data_sha256)
+
+
+def saved_config(folder: Path, command: str) -> dict[str, Any]:
     try:
-        saved = yaml.safe_load(path.read_bytes())
-        config = {key: value for key, value in saved.items() if key not in PLACE_KEYS}
+        config = yaml.safe_load((folder / CONFIG).read_bytes())
         for group in GROUPS:
             config[group]["name"] = str(config[group]["name"])
-    except (OSError, yaml.YAMLError, AttributeError, KeyError, TypeError, RecursionError):
+    except (OSError, ValueError, yaml.YAMLError, KeyError, TypeError, RecursionError):
         raise UserError(
-            f"{path} is missing or damaged. Its command was: {stored.command}"
+            f"{folder / CONFIG} is missing or damaged. Its run was: {command}"
         ) from None
-    for each in given.values():
-        put(config, each)
-    return replace(make_job(config, stored.command), repeats=stored)
+    return dict(config)
+
+
+def changed(config: Mapping[str, Any], given: Iterable[Override], command: str) -> dict[str, Any]:
+    """With the changes that leave the results as they were. Any other is refused."""
+    config = dict(config)
+    for each in sorted(given, key=lambda each: each.key):
+        if each.key.partition(".")[0] not in PLACE_KEYS and each.key not in MOVED_DATA_KEYS:
+            raise UserError(
+                f"{each.key} comes from the run folder. Only {', '.join(PLACE_KEYS)} and the "
+                f"data's paths may change. For another run, edit its command: {command}"
+            )
+        if each.key == "backend":
+            config["backend"] = {"name": each.text}
+        else:
+            put(config, each)
+    return config

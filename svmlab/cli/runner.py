@@ -1,8 +1,12 @@
-"""Carrying out a job: the study, then its folder, then MLflow."""
+"""Carrying out a job: the study, then its folder, then MLflow. Each step can be taken up again."""
 
+import secrets
 import shlex
 import time
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +17,21 @@ from svmlab.cli.overrides import Override
 from svmlab.cli.repeat import REPEAT, repeated_job
 from svmlab.core.errors import UserError
 from svmlab.report.files import report_files
-from svmlab.report.terminal import progress_bar
+from svmlab.report.progress import progress
 from svmlab.storage.provenance import data_hash, versions
-from svmlab.storage.run_folder import require_free, write_run
+from svmlab.storage.run_folder import require_free, run_files, set_run_id
 from svmlab.storage.saving import saved_files
 from svmlab.storage.stored_run import CONFIG
+from svmlab.storage.unfinished import Unfinished, begun, is_unfinished
 from svmlab.study.result import RunResult, finite_metrics
 from svmlab.study.room import require_room
 from svmlab.study.study import Study
+from svmlab.tracking.record import Record
 from svmlab.tracking.results import record_of
-from svmlab.tracking.settings import DEFAULT_URI, TrackingError
+from svmlab.tracking.settings import DEFAULT_URI, Tracking, TrackingError
 from svmlab.tracking.tracker import TRACKER
+
+RECORD = "record.json"
 
 
 def job_of(overrides: list[Override]) -> Job:
@@ -37,41 +45,78 @@ def job_of(overrides: list[Override]) -> Job:
 def run_job(job: Job, name: str, folder: Path, sweep: str | None = None) -> RunResult:
     started = time.time()
     require_free(folder)
-    study = Study.prepare(job.plan)
-    require_room(study)
-    origin: dict[str, Any] = {
-        "name": name,
-        "sweep": sweep,
-        "command": job.command,
-        "versions": versions(),
+    study, data_sha256 = prepare(job)
+    config = job.config_yaml().encode()
+    plan = {
+        "origin": {
+            "name": name,
+            "sweep": sweep,
+            "command": job.command,
+            "data_sha256": data_sha256,
+        },
+        "config_sha256": sha256(config).hexdigest(),
+        "started": started,
+        "token": secrets.token_hex(16),
     }
-    origin["data_sha256"] = data_hash(job.plan.dataset, study.data)
-    if job.repeats is not None and job.repeats.data_sha256 != origin["data_sha256"]:
+    with resumable(folder), begun(folder, plan, {CONFIG: config}) as work:
+        return conduct(job, study, work)
+
+
+def prepare(job: Job) -> tuple[Study, str]:
+    """Everything that may refuse a job before its long work. It also gives the data's hash."""
+    study = Study.prepare(job.plan)
+    found = data_hash(job.plan.dataset, study.data)
+    if job.data_sha256 not in (None, found):
         raise UserError(
-            f"The data has changed since the run in {job.repeats.folder}. "
-            f"For a new run on today's data: {job.command}"
+            f"The data has changed since that run began. For a new run on it: {job.command}"
         )
+    require_room(study)
     if job.analysis is not None:
         job.analysis.check(study)
     # Not before now, so that bad input leaves no store. Only a named one is likely to fail.
     TRACKER.open(job.tracking, wait=job.tracking.uri != DEFAULT_URI)
-    with progress_bar(name) as on_stage:
-        result = replace(study.conduct(on_stage), folder=folder)
+    return study, found
+
+
+def conduct(job: Job, study: Study, work: Unfinished) -> RunResult:
+    study = replace(study, plan=replace(study.plan, journal=work.journal))
+    origin: dict[str, Any] = work.plan["origin"] | {"versions": versions()}
+    with progress(origin["name"]) as on_stage:
+        result = replace(study.conduct(on_stage), folder=work.folder)
         if job.analysis is not None:
             on_stage(f"analysis {job.analysis.name}", 0, 0)
             result = _examined(job.analysis, study, result)
-    result, files = _with_model(result)
-    files |= {CONFIG: job.config_yaml().encode(), **report_files(result, job.command)}
-    record = replace(record_of(result, origin, job.flat_config()), started=started)
+    # The journal is about to go, and a caller's further searches must not bring it back.
+    result, files = _with_model(replace(result, plan=replace(result.plan, journal=None)))
+    files |= run_files(result, origin) | report_files(result, job.command)
+    record = record_of(result, origin, job.flat_config())
+    record = replace(record, started=work.plan["started"], token=work.plan["token"])
+    work.note(RECORD, asdict(record))
+    work.publish(files)
+    return replace(result, run_id=log(job.tracking, record, work))
+
+
+def log(tracking: Tracking, record: Record, work: Unfinished) -> str:
+    """The last step, for a folder that is whole."""
     try:
-        with TRACKER.logging(job.tracking, record, folder) as run_id:
-            result = replace(result, run_id=run_id)
-            write_run(folder, result, origin, files)
+        with TRACKER.logging(tracking, record, work.folder) as run_id:
+            set_run_id(work.folder, run_id)
     except TrackingError as error:
-        if result.run_id is None:
-            write_run(folder, result, origin, files)
-        raise UserError(f"{error}\nThe run itself is whole, in {folder}.") from None
-    return result
+        set_run_id(work.folder, None)
+        raise UserError(f"{error}\nThe run itself is whole, in {work.folder}.") from None
+    work.finish()
+    return run_id
+
+
+@contextmanager
+def resumable(folder: Path) -> Iterator[None]:
+    """Whatever stops the work says how to finish it. A multirun's advice replaces its job's."""
+    try:
+        yield
+    except (UserError, KeyboardInterrupt) as error:
+        if is_unfinished(folder):
+            error.__notes__ = [f"To finish it: svmlab {shlex.quote(f'resume={folder}')}"]
+        raise
 
 
 def _with_model(result: RunResult) -> tuple[RunResult, dict[str, bytes]]:

@@ -1,15 +1,12 @@
-"""What a person sees while a run works, and when it ends. Users' text is never read as markup."""
+"""What a person sees when a run ends. Users' text is never read as markup."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 from rich.cells import cell_len
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from svmlab.report import tables
 from svmlab.report.text import show
@@ -17,7 +14,6 @@ from svmlab.study import breakdown
 from svmlab.study.answer import classes_of
 from svmlab.study.printable import printable
 from svmlab.study.result import RunResult
-from svmlab.study.study import OnStage
 
 PLUGIN_PARAMS = ("model", "kernel", "solver", "tuning", "analysis")
 CONTEXT_PARAMS = ("dataset", "evaluation", "scale", "seed", *PLUGIN_PARAMS)
@@ -40,26 +36,6 @@ HEADLINES = (
     "margin",
 )
 MOST_CLASSES, LONGEST_LABEL = 12, 16
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[OnStage]:
-    """A bar on a terminal, which leaves no trace; nothing elsewhere."""
-    console = Console(stderr=True)
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    if not console.is_terminal:
-        yield lambda stage, done, total: None
-        return
-    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task(printable(title), total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=printable(f"{title}: {stage}"), completed=done, total=total or None
-        )
 
 
 def print_summary(result: RunResult) -> None:

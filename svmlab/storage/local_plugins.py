@@ -6,10 +6,12 @@ from pathlib import Path
 
 from svmlab.core.errors import UserError
 
+LOCAL_PREFIX = "svmlab_local_"
+
 
 def load_local_plugins() -> None:
     for path in sorted(Path("plugins").glob("[!_.]*.py")):
-        name = f"svmlab_local_{path.stem}"
+        name = f"{LOCAL_PREFIX}{path.stem}"
         spec = spec_from_file_location(name, path.absolute())
         assert spec is not None
         assert spec.loader is not None

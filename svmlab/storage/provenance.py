@@ -24,16 +24,21 @@ def versions() -> dict[str, str]:
 
 def data_hash(dataset: Dataset, data: Data) -> str:
     """The SHA-256 of the data's files, one after the other; or of its rows, if it has no file."""
-    digest = hashlib.sha256()
     given = [getattr(dataset, key, None) for key in ("path", "test_path")]
     files = [user_path(str(path)) for path in given if path]
-    if files and all(path.is_file() for path in files):
-        for path in files:
-            with path.open("rb") as file:
-                hashlib.file_digest(file, lambda: digest)
-    else:
-        for array in (part for rows in (data.train, data.test) if rows for part in _arrays(rows)):
-            digest.update(array.tobytes())
+    if not (files and all(path.is_file() for path in files)):
+        return rows_hash(data)
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
+def rows_hash(data: Data) -> str:
+    digest = hashlib.sha256()
+    for array in (part for rows in (data.train, data.test) if rows for part in _arrays(rows)):
+        digest.update(array.tobytes())
     return digest.hexdigest()
 
 

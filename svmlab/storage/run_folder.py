@@ -1,11 +1,10 @@
-"""The run folder. It appears whole or not at all, and never replaces another."""
+"""The run folder: where it goes, and what it holds. It never replaces another."""
 
 import json
 import math
 import os
 import re
 import secrets
-import shutil
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,8 +15,9 @@ import pandas as pd
 from svmlab.core.errors import UserError
 from svmlab.data.schema import Role
 from svmlab.storage.held_out import HELD_OUT, held_out_file
-from svmlab.storage.spreadsheet import write_csv
+from svmlab.storage.spreadsheet import csv_file
 from svmlab.storage.stored_run import DEFAULT_PARENT, FORMAT_VERSION, RESULT
+from svmlab.storage.unfinished import is_unfinished, write_whole, writing
 from svmlab.study.result import TRIAL_METRICS, RunResult, trial_metrics
 
 LONGEST_NAME = 60
@@ -42,37 +42,32 @@ def require_free(folder: Path) -> None:
         )
     except OSError as error:
         raise UserError(f"Cannot write {folder}: {error.strerror}.") from error
+    if is_taken and is_unfinished(folder):
+        raise UserError(f"{folder} holds an unfinished run. Use resume={folder}, or a new output=.")
     if is_taken:
         raise UserError(f"{folder} already exists, and is never overwritten. Name a new output=.")
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise UserError(f"Cannot write {folder}: {nearest} is not a writable folder.")
 
 
-def write_run(
-    folder: Path, result: RunResult, origin: Mapping[str, Any], files: Mapping[str, bytes]
-) -> None:
-    """`origin` joins result.json. `files` are made elsewhere, and named by their paths in here."""
-    folder = folder.resolve()
-    draft = folder.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        draft.mkdir(parents=True)
-        (draft / RESULT).write_text(_result_json(result, origin), "utf-8", "backslashreplace")
-        for name, content in {**_figures(result), **files}.items():
-            (draft / name).parent.mkdir(exist_ok=True)
-            (draft / name).write_bytes(content)
-        write_csv(_trial_table(result), draft / "trials.csv")
-        write_csv(result.predictions, draft / "predictions.csv")
-        write_csv(result.support_vectors, draft / "support_vectors.csv")
-        if result.answer is not None:
-            (draft / HELD_OUT).write_bytes(held_out_file(result.answer.responses))
-        if result.finding is not None and result.finding.table is not None:
-            write_csv(result.finding.table, draft / "analysis.csv")
-        # A rename fails on a folder that holds anything, so a run that got there first is safe.
-        draft.rename(folder)
-    except OSError as error:
-        raise UserError(f"Cannot write {folder}: {error.strerror}.") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+def run_files(result: RunResult, origin: Mapping[str, Any]) -> dict[str, bytes]:
+    """Each file's content by its path in the folder. `origin` joins result.json."""
+    tables = {
+        "trials.csv": _trial_table(result),
+        "predictions.csv": result.predictions,
+        "support_vectors.csv": result.support_vectors,
+        "analysis.csv": result.finding.table if result.finding else None,
+    }
+    files = {name: csv_file(table) for name, table in tables.items() if table is not None}
+    if result.answer is not None:
+        files[HELD_OUT] = held_out_file(result.answer.responses)
+    return files | _figures(result) | {RESULT: _as_json(_result(result, origin))}
+
+
+def set_run_id(folder: Path, run_id: str | None) -> None:
+    with writing(folder):
+        content = json.loads((folder / RESULT).read_bytes())
+        write_whole(folder / RESULT, _as_json(content | {"run_id": run_id}))
 
 
 def _figures(result: RunResult) -> dict[str, bytes]:
@@ -80,8 +75,8 @@ def _figures(result: RunResult) -> dict[str, bytes]:
     return {f"figures/{as_file_name(name)}": content for name, content in figures.items()}
 
 
-def _result_json(result: RunResult, origin: Mapping[str, Any]) -> str:
-    content = {
+def _result(result: RunResult, origin: Mapping[str, Any]) -> dict[str, Any]:
+    return {
         "format_version": FORMAT_VERSION,
         "run_id": result.run_id,
         "params": {name: _strict(value) for name, value in result.params.items()},
@@ -95,7 +90,11 @@ def _result_json(result: RunResult, origin: Mapping[str, Any]) -> str:
         **origin,
         "written": datetime.now(UTC).isoformat(),
     }
-    return json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=str) + "\n"
+
+
+def _as_json(content: Mapping[str, Any]) -> bytes:
+    text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False, default=str)
+    return f"{text}\n".encode(errors="backslashreplace")
 
 
 def _test(result: RunResult) -> dict[str, Any] | None:

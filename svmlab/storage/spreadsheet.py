@@ -1,7 +1,6 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,8 @@ NEEDS_QUOTES = r'[",\r\n]'
 TEXT = pa.large_string()
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    with path.open("wb") as file:
-        file.write(csv_header(table.columns))
-        file.write(csv_lines(table))
+def csv_file(table: pd.DataFrame) -> bytes:
+    return csv_header(table.columns) + csv_lines(table)
 
 
 def csv_header(names: Iterable[object]) -> bytes:
@@ -27,7 +24,7 @@ def csv_header(names: Iterable[object]) -> bytes:
 
 
 def csv_lines(table: pd.DataFrame) -> bytes:
-    """Built a column at a time, which is ten times as fast as pandas' writer."""
+    """Built a column at a time, which is several times as fast as pandas' writer."""
     if table.empty:
         return b""
     columns = [_cells(column).fill_null("") for _, column in table.items()]

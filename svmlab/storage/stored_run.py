@@ -34,6 +34,8 @@ class StoredRun:
     run_id: str | None
     params: dict[str, Any]
     metrics: dict[str, float]
+    stop_reason: str | None
+    warnings: list[str]
     written: AwareDatetime
     data_sha256: str
     command: str

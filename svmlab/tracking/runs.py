@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from svmlab.storage import MODEL
+from svmlab.storage import MODEL, UNFINISHED
 from svmlab.tracking.pyfunc import description
-from svmlab.tracking.record import Record
+from svmlab.tracking.record import PARENT_TAG, TOKEN_TAG, Record
 from svmlab.tracking.store import Store
 
 
@@ -23,7 +23,8 @@ class RunLog:
 
         client, now = self.store.client, time.time()
         started = _milliseconds(record.started or now)
-        run = client.create_run(self.store.experiment_id, started, record.tags, record.name)
+        tags = record.tags | {TOKEN_TAG: record.token}
+        run = client.create_run(self.store.experiment_id, started, tags, record.name)
         self.run_ids.append(run.info.run_id)
         series = {name: {0: value} for name, value in record.metrics.items()} | record.series
         client.log_batch(
@@ -37,13 +38,17 @@ class RunLog:
             synchronous=True,
         )
         for child in record.children:
-            tags = child.tags | {"mlflow.parentRunId": run.info.run_id}
-            client.set_terminated(self.start(replace(child, tags=tags)))
+            tags = child.tags | {PARENT_TAG: run.info.run_id}
+            client.set_terminated(self.start(replace(child, tags=tags, token=record.token)))
         return run.info.run_id
 
     def finish(self, folder: Path) -> None:
         client, run_id = self.store.client, self.run_ids[0]
-        client.log_artifacts(run_id, str(folder))
+        for path in folder.iterdir():
+            if path.is_file():
+                client.log_artifact(run_id, str(path))
+            elif path.name != UNFINISHED:
+                client.log_artifacts(run_id, str(path), path.name)
         if (folder / MODEL).is_dir():
             client.log_text(run_id, description(run_id, MODEL), f"{MODEL}/MLmodel")
         client.set_terminated(run_id)
@@ -53,8 +58,7 @@ class RunLog:
         # The store may be what failed, and its first error is the one to report.
         with suppress(Exception):
             for run_id in self.run_ids:
-                self.store.client.set_terminated(run_id, "KILLED")
-                self.store.client.delete_run(run_id)
+                self.store.discard(run_id)
 
 
 def _milliseconds(seconds: float) -> int:

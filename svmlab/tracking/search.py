@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from svmlab.tracking.record import SWEEP_TAG, VERSION_TAG, Logged
+from svmlab.tracking.record import PARENT_TAG, SWEEP_TAG, TOKEN_TAG, VERSION_TAG, Logged
 from svmlab.tracking.store import Store
 
 
@@ -25,6 +25,17 @@ class RunSearch:
         while pages[-1].token:
             pages.append(self._search(query, page_token=pages[-1].token))
         return [run.info.run_id for page in pages for run in page][::-1]
+
+    def reclaim(self, token: str) -> str | None:
+        """The id of the run logged whole under this token. Any part of one is discarded."""
+        query, experiments = f"tags.`{TOKEN_TAG}` = '{token}'", [self.store.experiment_id]
+        for run in self._search(query):
+            if PARENT_TAG not in run.data.tags:
+                return str(run.info.run_id)
+        while runs := self.store.client.search_runs(experiments, query):
+            for run in runs:
+                self.store.discard(run.info.run_id)
+        return None
 
     def by_id(self, run_id: str) -> Logged | None:
         from mlflow.exceptions import MlflowException

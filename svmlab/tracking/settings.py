@@ -14,6 +14,7 @@ STORE_URI = re.compile(
     r"sqlite:///(?!:memory:).|(?:https?|postgresql|mysql|mssql)(?:\+\w+)?://.|databricks"
 )
 PASSWORD = re.compile(r"(?P<before>://[^/:\s]*:)\S+(?=@)|(?P<key>(?i:password|pwd|token)=)[^&;\s]+")
+HIDDEN = "***"
 
 # Without these, MLflow reports usage to its makers, waits minutes for a server that is down, and
 # stays connected to a SQLite file that has been deleted.
@@ -68,10 +69,10 @@ class Tracking:
         text = f"Cannot {doing} tracking.uri={self.uri}: {reason}"
         for found in PASSWORD.finditer(self.uri):
             secret = found[0].removeprefix(found["before"] or found["key"])
-            text = text.replace(secret, "***").replace(unquote(secret), "***")
+            text = text.replace(secret, HIDDEN).replace(unquote(secret), HIDDEN)
         return TrackingError(text)
 
 
 def redact(text: str) -> str:
     """The text without the password of any URI in it."""
-    return PASSWORD.sub(r"\g<before>\g<key>***", text)
+    return PASSWORD.sub(rf"\g<before>\g<key>{HIDDEN}", text)

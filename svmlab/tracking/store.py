@@ -23,6 +23,10 @@ class Store:
     uri: str
     experiment_id: str
 
+    def discard(self, run_id: str) -> None:
+        self.client.set_terminated(run_id, "KILLED")
+        self.client.delete_run(run_id)
+
 
 def preload() -> None:
     """Import MLflow and its SQL store, which takes seconds. It reads its settings as it loads."""

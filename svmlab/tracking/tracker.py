@@ -51,7 +51,7 @@ class Tracker:
 
     @contextmanager
     def logging(self, tracking: Tracking, record: Record, folder: Path) -> Iterator[str]:
-        """Give the run's id to a block that writes the folder. If that fails, no run is left."""
+        """Give the run's id to a block that records it. If that fails, no run is left."""
         with self._lock:
             self.open(tracking, wait=True)
             with self._stopping_on_error(at_once=False):

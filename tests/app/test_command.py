@@ -16,7 +16,7 @@ import svmlab
 from svmlab import registry
 from svmlab.cli.options import GROUPS, yaml_options
 from svmlab.cli.plugins import CONTRACTS
-from svmlab.storage.spreadsheet import write_csv
+from svmlab.storage.spreadsheet import csv_file
 
 QUICK = "dataset=moons tuning=none evaluation=holdout"
 TABLE = "x,z,y\n" + "".join(f"{n % 7 + 9 * (n % 2)}.5,{n / 8},{'ab'[n % 2]}\n" for n in range(24))
@@ -146,8 +146,7 @@ def test_only_formulas_are_escaped():
         ["-1", "+1.5e-3", "+", "-", "a=b", "<=50K"],
         ["=A1", "@x", "-a", "+1+1", " =1"],
     )
-    write_csv(pd.DataFrame({"=name": [*plain, *formulas]}), Path("t.csv"))
-    cells = Path("t.csv").read_text().splitlines()
+    cells = csv_file(pd.DataFrame({"=name": [*plain, *formulas]})).decode().splitlines()
     assert cells == ["'=name", *plain, *(f"'{cell}" for cell in formulas)]
 
 
@@ -160,7 +159,7 @@ def test_only_formulas_are_escaped():
 )
 @given(st.lists(st.tuples(st.text('a,"\r\n é1'), st.floats(allow_nan=False)), min_size=1))
 def test_a_csv_file_reads_back_exactly(rows):
-    write_csv(pd.DataFrame(rows), Path("t.csv"))
+    Path("t.csv").write_bytes(csv_file(pd.DataFrame(rows)))
     with Path("t.csv").open(newline="", encoding="utf-8") as file:
         _, *lines = csv.reader(file)
     assert [(text.removeprefix("'"), float(number)) for text, number in lines] == rows

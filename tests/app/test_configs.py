@@ -9,6 +9,8 @@ from sklearn.preprocessing import scale
 
 import svmlab
 from svmlab import registry
+from svmlab.cli.main import main
+from svmlab.core.input_kinds import Input
 from svmlab.study.study import Study
 
 QUICK = "dataset=moons tuning=none evaluation=holdout"
@@ -136,3 +138,64 @@ def test_an_experiment_of_ones_own_pins_its_values(run):
     Path("experiments/mine.yaml").write_text(text)
     result = run("experiment=mine")
     assert (result.params["C"], list(result.trials[0].params)) == (0.1, ["sigma"])
+
+
+SQUARE = """
+from dataclasses import dataclass
+import svmlab
+
+@svmlab.register("own")
+@dataclass(frozen=True)
+class Own(svmlab.Kernel):
+    positive_semidefinite = True
+
+    def block(self, A, B):
+        return (A @ B.T + 1) ** 2
+"""
+
+
+def test_jobs_side_by_side_share_the_cores_and_give_the_same_results(command, run, own_plugins):
+    (own_plugins / "own.py").write_text(SQUARE)
+    line = "dataset=iris evaluation=none"
+    status, out, _ = command(f"-m hydra/launcher=joblib {line} kernel=own,rbf threads=2 output=all")
+    assert (status, out.count("optimal")) == (0, 2)
+    alone = run(f"{line} kernel=own").folder
+    assert Path("all/0_kernel-own/trials.csv").read_text() == (alone / "trials.csv").read_text()
+
+
+def test_a_clash_of_names_is_named(command, own_plugins):
+    (own_plugins / "mine.py").write_text(SQUARE.replace("own", "rbf"))
+    status, _, errors = command(QUICK)
+    assert (status, "mine.py" in errors, "define the kernel 'rbf'" in errors) == (2, True, True)
+
+
+def test_a_preset_of_ones_own_is_found(run):
+    Path("conf/kernel").mkdir(parents=True)
+    Path("conf/kernel/quintic.yaml").write_text("name: polynomial\ndegree: 5")
+    assert run("dataset=iris evaluation=none tuning=none kernel=quintic").params["degree"] == 5
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("(A @ B.T + 1) ** 2", "keeps its contract"),
+        ("A @ B.T + A[:, :1]", "is not K(z, x)"),
+        ("(A - A.mean()) @ (B - B.mean()).T", "depends on the other rows"),
+        ("-A @ B.T", "claims to be semidefinite"),
+        ("A @ B", "ValueError"),
+    ],
+)
+def test_check_finds_what_is_wrong_with_a_local_kernel(own_plugins, capsys, body, words):
+    (own_plugins / "own.py").write_text(SQUARE.replace("(A @ B.T + 1) ** 2", body))
+    assert main(["check"]) == (0 if "keeps" in words else 2)
+    assert words in capsys.readouterr().out
+
+
+def test_built_in_plugins_pass_the_checks_that_authors_run(capsys):
+    bundled = {Input.VECTORS, Input.STRINGS, Input.TREES}
+    kernels = registry.registered(svmlab.Kernel)
+    lines = [f"kernel={name}" for name, kernel in kernels.items() if kernel().input in bundled]
+    lines += [f"solver={name}" for name in registry.names(svmlab.Solver)]
+    lines += ["tuning=auto dataset=moons", "tuning=sigma_sweep dataset=wine"]
+    statuses = {main(["check", *line.split()]) for line in lines}
+    assert statuses == {0}, capsys.readouterr()

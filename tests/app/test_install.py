@@ -37,6 +37,25 @@ def contents(site):
     }
 
 
+def write_plugins(package):
+    source = """
+from dataclasses import dataclass
+import svmlab
+
+@svmlab.register("NAME")
+@dataclass(frozen=True)
+class Square(svmlab.Kernel):
+    def block(self, A, B):
+        return (A @ B.T + 1) ** 2
+"""
+    for folder, name in {Path("plugins"): "local", package: "packaged"}.items():
+        folder.mkdir()
+        (folder / f"{name}.py").write_text(source.replace("NAME", name))
+    project = '[project]\nname = "packaged"\nversion = "1"\n'
+    entry = '[project.entry-points."svmlab.kernels"]\npackaged = "packaged"\n'
+    (package / "pyproject.toml").write_text(project + entry)
+
+
 @pytest.mark.skipif(shutil.which("git") is None, reason="git is not installed")
 def test_an_installed_package_runs_the_main_job_and_the_experiments(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
@@ -66,3 +85,18 @@ def test_an_installed_package_runs_the_main_job_and_the_experiments(tmp_path):
     assert xor["margin"] == pytest.approx(2**0.5)
     assert five_points["bias"] == pytest.approx(9)
     assert Path("mlflow.db").is_file()
+
+    # A kernel in ./plugins/, and one that another package declares, on the circle that they part.
+    write_plugins(tmp_path / "extra")
+    call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=tmp_path / "extra")
+    install(next(tmp_path.glob("extra/dist/*.whl")), site)
+    script = """
+import svmlab
+for name in ("local", "packaged"):
+    result = svmlab.run(["dataset=circles", f"kernel={name}", "evaluation=none", "threads=1"])
+    print(*svmlab.load_model(result.folder).predict([[0, 0], [1, 0]]))
+"""
+    answers = call(sys.executable, "-c", script, env=environment).splitlines()
+    assert len(answers) == 2
+    assert answers[0] == answers[1]
+    assert len(set(answers[0].split())) == 2

@@ -60,7 +60,7 @@ def test_a_run_is_repeated_from_its_folder_unless_its_data_has_changed(run, comm
     assert recorded["data_sha256"] == sha256(TABLE.encode()).hexdigest()
     assert recorded["versions"]["numpy"] == np.__version__
     Path("t.csv").write_text(TABLE.replace("0.5", "0.6", 1))
-    for rest, words in {"": "data has changed", "model.C=3": "takes model.C from"}.items():
+    for rest, words in {"": "data has changed", "model.C=3": "model.C comes from"}.items():
         status, _, errors = command(f"repeat=first {rest}")
         assert (status, words in errors, line in errors) == (2, True, True)
 

@@ -81,17 +81,6 @@ def test_infinity_is_not_logged_as_a_huge_number(run, store):
     assert max(logged.metrics.values()) < 100
 
 
-def test_ctrl_c_while_saving_leaves_no_run(command, store, monkeypatch):
-    def interrupt(table, path):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("svmlab.storage.run_folder.write_csv", interrupt)
-    assert command(f"{QUICK} tracking.experiment=interrupted")[0] == 130
-    experiment = store.client.get_experiment_by_name("interrupted")
-    assert store.client.search_runs([experiment.experiment_id]) == []
-    assert list(Path("outputs").iterdir()) == []
-
-
 def test_a_process_killed_while_saving_leaves_no_run_and_never_loads_mlflow(store):
     script = f"""
 import os, sys

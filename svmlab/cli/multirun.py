@@ -1,0 +1,176 @@
+"""A multirun: every job is checked, then each runs into a folder of its own."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from svmlab.cli.job import Job
+from svmlab.cli.overrides import Override, as_typed, expand
+from svmlab.cli.repeat import MOVED_DATA_KEYS, changed
+from svmlab.cli.resume import resume_run
+from svmlab.cli.runner import job_of, resumable, run_job
+from svmlab.cli.schema import build
+from svmlab.core.errors import UserError
+from svmlab.report.terminal import print_jobs
+from svmlab.storage.local_plugins import load_local_plugins
+from svmlab.storage.run_folder import as_file_name, new_folder, require_free
+from svmlab.storage.stored_run import RESULT, read_run
+from svmlab.storage.unfinished import Unfinished, begun, is_unfinished, taken_up
+from svmlab.study.printable import printable
+from svmlab.tracking.settings import HIDDEN, TrackingError, redact
+from svmlab.tracking.tracker import TRACKER
+
+LAUNCHER, LAUNCHER_KEY = "hydra/launcher=", "hydra.launcher."
+
+
+@dataclass(frozen=True)
+class Launcher:
+    """`joblib` runs `n_jobs` jobs side by side, by default one for each of `threads`."""
+
+    name: Literal["basic", "joblib"] = "basic"
+    n_jobs: int = -1
+
+    def count(self, jobs: list[Job]) -> int:
+        if self.name == "basic":
+            return 1
+        return min(len(jobs), self.n_jobs if self.n_jobs > 0 else jobs[0].plan.engine.threads)
+
+
+@dataclass(frozen=True)
+class Task:
+    """One job, as plain values that pass to another process. `changes` are a resume's words."""
+
+    name: str
+    overrides: list[Override]
+    folder: Path
+    sweep: str
+    changes: list[Override]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    figures: dict[str, Any] = field(default_factory=lambda: {"stop_reason": "failed"})
+    messages: list[str] = field(default_factory=list)
+
+
+def multirun(words: list[str]) -> None:
+    combinations, jobs, launcher = _checked(words)
+    sweep = new_folder("multirun")
+    parent = jobs[0].output or sweep
+    require_free(parent)
+    plan = {"words": list(map(redact, words)), "sweep": sweep.name}
+    with resumable(parent), begun(parent, plan, {}) as work:
+        _run_all(work, combinations, jobs, launcher, [])
+
+
+def resume_multirun(folder: Path, words: list[str]) -> None:
+    """Jobs that are whole are kept, one that was stopped is finished, and the rest are run."""
+    changes = [as_typed(word) for word in words if not _is_for_launcher(word)]
+    with taken_up(folder) as work:
+        changed({}, changes, " ".join(["svmlab -m", *work.plan["words"]]))
+        if any(each.key in MOVED_DATA_KEYS for each in changes):
+            raise UserError("A multirun's jobs may each have their own data. Put it back first.")
+        latest = {word.partition("=")[0]: word for word in [*work.plan["words"], *words]}
+        if HIDDEN in (uri := latest.get("tracking.uri", "")):
+            raise UserError(f"No password is saved. Give {uri} with it.")
+        with resumable(folder):
+            _run_all(work, *_checked(list(latest.values())), changes)
+
+
+def _checked(words: list[str]) -> tuple[dict[str, list[Override]], list[Job], Launcher]:
+    own = [
+        word.replace(LAUNCHER, f"{LAUNCHER_KEY}name=") for word in words if _is_for_launcher(word)
+    ]
+    values = {each.key.removeprefix(LAUNCHER_KEY): each.text for each in map(as_typed, own)}
+    launcher = build(Launcher, values, LAUNCHER_KEY)
+    combinations = expand([word for word in words if not _is_for_launcher(word)], multirun=True)
+    shared = set(combinations[0]).intersection(*combinations)
+    named, jobs = {}, []
+    for index, overrides in enumerate(combinations):
+        name = redact(" ".join(str(each) for each in overrides if each not in shared)) or "run"
+        named[f"{index:0{len(str(len(combinations) - 1))}} {name}"] = overrides
+        try:
+            jobs.append(job_of(overrides))
+        except UserError as error:
+            raise UserError(f"In the job {name}: {error} No job was run.") from error
+    return named, jobs, launcher
+
+
+def _is_for_launcher(word: str) -> bool:
+    return word.startswith((LAUNCHER, LAUNCHER_KEY))
+
+
+def _run_all(
+    work: Unfinished,
+    combinations: dict[str, list[Override]],
+    jobs: list[Job],
+    launcher: Launcher,
+    changes: list[Override],
+) -> None:
+    tasks = []
+    for numbered, overrides in combinations.items():
+        number, _, name = numbered.partition(" ")
+        folder = work.folder / f"{number}_{as_file_name(name)}"
+        tasks.append(Task(name, overrides, folder, work.plan["sweep"], changes))
+    count, rows = launcher.count(jobs), []
+    outcomes = map(_attempt, tasks, jobs) if count == 1 else _side_by_side(tasks, jobs, count)
+    for task in tasks:
+        print(printable(f"[{len(rows) + 1}/{len(tasks)}] {task.name}"), flush=True)
+        outcome = next(outcomes)
+        for message in outcome.messages:
+            print(*map(printable, redact(message).splitlines()), sep="\n", file=sys.stderr)
+        rows.append((task.name, outcome.figures))
+    if not any(is_unfinished(task.folder) for task in tasks):
+        work.finish()
+    print_jobs(rows, work.folder)
+    if n_failed := sum(figures == Outcome().figures for _, figures in rows):
+        raise UserError(f"{n_failed} of {len(tasks)} jobs failed.")
+
+
+def _side_by_side(tasks: list[Task], jobs: list[Job], count: int) -> Iterator[Outcome]:
+    from joblib import Parallel, delayed
+
+    # Each worker has a logging process of its own.
+    TRACKER.stop()
+    calls = []
+    for task, job in zip(tasks, jobs, strict=True):
+        engine = job.plan.engine
+        shares = {"threads": max(1, engine.threads // count), "memory": engine.memory // count}
+        calls.append(delayed(_attempt_in_worker)(task, shares, Path.cwd()))
+    try:
+        yield from Parallel(count, return_as="generator", batch_size=1)(calls)
+    except RuntimeError as error:  # joblib's own kinds, as when the system kills a worker.
+        raise UserError(f"A job's process ended early: {str(error).splitlines()[0]}") from error
+
+
+def _attempt_in_worker(task: Task, shares: dict[str, int], directory: Path) -> Outcome:
+    """Classes from ./plugins/ cannot pass between processes, so the job is composed again."""
+    os.chdir(directory)
+    TRACKER.launch()
+    load_local_plugins()
+    job = job_of(task.overrides)
+    plan = replace(job.plan, engine=replace(job.plan.engine, **shares))  # type: ignore[arg-type]
+    changes = [*task.changes, *(Override(key, str(share)) for key, share in shares.items())]
+    return _attempt(replace(task, changes=changes), replace(job, plan=plan))
+
+
+def _attempt(task: Task, job: Job) -> Outcome:
+    """One job that fails, even by a fault in a plugin, loses no other."""
+    try:
+        if is_unfinished(task.folder) or (task.folder / RESULT).is_file():
+            resume_run(task.folder, task.changes)
+        else:
+            run_job(job, task.name, task.folder, task.sweep)
+        run = read_run(task.folder)
+    except TrackingError:
+        raise  # The store never opened, and every other job would find the same.
+    except UserError as error:
+        return Outcome(messages=[f"Error: {error}"])
+    except Exception:
+        return Outcome(messages=[traceback.format_exc()])
+    warnings = [f"Warning: {warning}" for warning in run.warnings]
+    return Outcome({**run.metrics, "stop_reason": run.stop_reason}, warnings)
