@@ -18,6 +18,8 @@ FEWEST_ROWS, MOST_ROWS = 600, 8192
 FEWEST_NEWCOMERS, MOST_NEWCOMERS = 1024, 2048
 # A subset is solved until this share of the violation is left: others are waiting to come in.
 LEFT_OVER = 0.05
+# Where the free variables do not fit, this much of a subset is a random draw of them.
+DRAWN_SHARE = 0.75
 
 
 def subset_room(budget: int) -> Floats:
@@ -28,18 +30,19 @@ def subset_room(budget: int) -> Floats:
 
 def choose_subset(job: Job, state: State, most: int) -> Indices:
     """The free variables, if they fit, and the more others the more support vectors there are."""
-    n_free, n_support = int(state.progress[0]["n_free"]), np.count_nonzero(state.variables.beta)
+    now, (_, beta, lower, upper, _) = state.progress[0], state.variables
+    n_free, n_support = int(now["n_free"]), int(np.count_nonzero(beta))
     fits = n_free <= 0.8 * most
-    others = min(max(FEWEST_NEWCOMERS, int(n_support) // 4), MOST_NEWCOMERS, most - n_free)
-    select(
-        state,
-        job.split,
-        *survey(job, state),
-        fits,
-        others if fits else most,
-        thread_scratch().counts,
-    )
-    return np.flatnonzero(state.levels == TAKEN)
+    others = min(max(FEWEST_NEWCOMERS, n_support // 4), MOST_NEWCOMERS, most - n_free)
+    # The worst violators alone are alike, and mending them only makes the rest the worst.
+    n_drawn = 0 if fits else int(DRAWN_SHARE * most)
+    quota = others if fits else most - n_drawn
+    select(state, job.split, *survey(job, state), fits, quota, thread_scratch().counts)
+    taken = state.levels == TAKEN
+    if n_drawn:
+        free = np.flatnonzero((lower < beta) & (beta < upper) & ~taken)
+        taken[np.random.default_rng(now["rounds"]).permutation(free)[:n_drawn]] = True
+    return np.flatnonzero(taken)
 
 
 def pose_change(job: Job, state: State, chosen: Indices) -> tuple[DualProblem, Indices, float]:
