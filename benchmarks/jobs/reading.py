@@ -1,12 +1,14 @@
 """Reading a file, against the library that svmlab calls for its format, both on one thread.
 
-A table's bare reader ends with a data frame, as svmlab does.
+A table's bare reader ends with a data frame, as svmlab does. pandas' own CSV reader is shown beside
+it, for scale.
 """
 
 import gzip
 import math
 import tracemalloc
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -72,6 +74,15 @@ def _bare_csv(path: Path) -> pd.DataFrame:
     return csv.read_csv(path, csv.ReadOptions(use_threads=False)).to_pandas(use_threads=False)
 
 
+def _pandas(path: Path) -> pd.DataFrame:
+    with (
+        pd.option_context("mode.max_threads", 1)
+        if hasattr(pd.options.mode, "max_threads")
+        else nullcontext()
+    ):
+        return pd.read_csv(path)
+
+
 def _bare_parquet(path: Path) -> pd.DataFrame:
     return parquet.read_table(path, use_threads=False).to_pandas(use_threads=False)
 
@@ -129,14 +140,14 @@ def reading(options: Options) -> Iterator[Figure]:
             ours, tenth = (
                 attempt(partial(_read, _ours, p), "svmlab", options) for p in (large, small)
             )
-            peers = {"": bare} | ({", against pandas": pd.read_csv} if bare is _bare_csv else {})
+            peers = {"": bare} | ({", against pandas": _pandas} if bare is _bare_csv else {})
             for against, read in peers.items():
                 theirs = attempt(partial(_read, read, large), "bare", options)["time"]
                 agree = ours["time"].answer == theirs.answer == len(table)
                 cost = ours["time"].seconds / theirs.seconds if agree else math.nan
                 detail = f"{ours['time'].seconds:.2f} s and {theirs.seconds:.2f} s"
                 title = f"{name}, {len(table):,} rows{against}"
-                yield Figure(COST, title, cost, MOST_COST, True, detail)
+                yield Figure(COST, title, cost, None if against else MOST_COST, True, detail)
         slower = ours["time"].seconds / tenth["time"].seconds
         yield Figure(GROWTH, f"{name}, time", slower, MOST_GROWTH, True)
         more, less = (each["memory"].answer or math.nan for each in (ours, tenth))

@@ -111,10 +111,12 @@ class Cells:
             return np.asarray(array.is_null())
         if self.is_number and not text[-1].isdigit():
             return np.zeros(len(array), dtype=bool)
-        if self.is_packed and not array.null_count:
-            packed = _in_one_piece(array)
-            is_it = np.asarray(pc.equal(_trimmed(packed.dictionary), text))
-            return is_it[packed.indices.to_numpy()] if is_it.any() else np.zeros(len(array), bool)
+        if self.is_packed and len(array) and not array.null_count:
+            stored = pa.concat_arrays(
+                [each.dictionary for each in getattr(array, "chunks", [array])]
+            )
+            if text not in _trimmed(stored).tolist():
+                return np.zeros(len(array), dtype=bool)
         return np.asarray(pc.equal(_trimmed(array), text))
 
     @cached_property

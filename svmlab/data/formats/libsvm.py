@@ -87,7 +87,9 @@ def _load(text: bytes, has_queries: bool) -> tuple[sparse.csr_matrix, Floats, In
         raise ValueError("a value is not a finite number")
     if asks and len(queries[0]) != len(y) * has_queries:
         raise ValueError("either every row has a qid, or none")
-    return sparse.csr_matrix(X), y, queries[0] if has_queries else None
+    # Built from its parts, the matrix takes 32-bit indices.
+    compact = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape)
+    return compact, y, queries[0] if has_queries else None
 
 
 def _parse(
