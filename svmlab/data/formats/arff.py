@@ -20,6 +20,8 @@ from svmlab.data.grid import Grid, check_names
 # The reader has no dates, and would cut the fraction off a value declared whole.
 RETYPED = re.compile(r"""(@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)(date|integer)\b.*""", re.I)
 CELLS_PER_GRID = 100_000
+# Rows that die young spare the garbage collector, which pays where the grids are joined anyway.
+CELLS_PER_JOINED_GRID = 10_000
 UNREADABLE = (arff.ArffException, ValueError, TypeError, IndexError, OverflowError, StopIteration)
 
 Attributes = list[tuple[str, Any]]
@@ -64,9 +66,8 @@ def read_arff(path: Path, blocks: Iterable[bytes], whole: bool) -> Iterator[Grid
         attributes = content["attributes"]
         check_names(path, [name for name, _ in attributes])
         numbered = ((lines.number, row) for row in content["data"])
-        n_rows = (
-            None if whole and is_sparse else max(100, CELLS_PER_GRID // max(1, len(attributes)))
-        )
+        n_cells = CELLS_PER_JOINED_GRID if whole else CELLS_PER_GRID
+        n_rows = None if whole and is_sparse else max(200, n_cells // max(1, len(attributes)))
         while attributes and (batch := list(islice(numbered, n_rows))):
             numbers, rows = zip(*batch, strict=True)
             make = _sparse_grid if is_sparse else _dense_grid
