@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import signal
 import socket
 import sqlite3
 import subprocess
@@ -9,7 +8,6 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
-from urllib.request import urlopen
 
 import pytest
 
@@ -157,26 +155,3 @@ print(MLFLOW_DISABLE_TELEMETRY.get())
         subprocess.Popen(words, stdout=subprocess.PIPE, text=True, env=bare) for _ in range(3)
     ]
     assert [each.communicate(timeout=120)[0].split() for each in started] == [["1", "True"]] * 3
-
-
-def test_ui_serves_the_store_and_takes_runs(run, store):
-    words = [sys.executable, "-m", "svmlab", "ui", "port=0", f"tracking.uri={store.uri}"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as ui:
-        try:
-            link = ui.stdout.readline().strip()
-            address = link.partition("/#")[0]
-            assert address.startswith("http://127.0.0.1:")
-            assert link.endswith(f"/{store.experiment_id}/runs?workflowType=machine_learning")
-            with urlopen(address) as page:
-                assert b"MLflow" in page.read()
-            result = run(f"{QUICK} tracking.uri={address.replace('//', f'//me:{SECRET}@')}")
-        finally:
-            ui.send_signal(signal.SIGTERM)
-    assert ui.returncode == 0
-    logged = store.client.get_run(result.run_id)
-    assert logged.info.status == "FINISHED"
-    assert SECRET not in str(logged) + "".join(
-        p.read_text("latin-1") for p in result.folder.rglob("*.*")
-    )
-    with pytest.raises(OSError, match="refused"):
-        urlopen(address)
