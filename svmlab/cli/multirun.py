@@ -116,7 +116,8 @@ def _run_all(
         number, _, name = numbered.partition(" ")
         folder = work.folder / f"{number}_{as_file_name(name)}"
         tasks.append(Task(name, overrides, folder, work.plan["sweep"], changes))
-    count, rows = launcher.count(jobs), []
+    count = launcher.count(jobs)
+    rows: list[tuple[str, dict[str, Any]]] = []
     outcomes = map(_attempt, tasks, jobs) if count == 1 else _side_by_side(tasks, jobs, count)
     for task in tasks:
         print(printable(f"[{len(rows) + 1}/{len(tasks)}] {task.name}"), flush=True)

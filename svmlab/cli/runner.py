@@ -26,6 +26,7 @@ from svmlab.storage.unfinished import Unfinished, begun, is_unfinished
 from svmlab.study.result import RunResult, finite_metrics
 from svmlab.study.room import require_room
 from svmlab.study.study import Study
+from svmlab.study.tuning import Unscorable
 from svmlab.tracking.record import Record
 from svmlab.tracking.results import record_of
 from svmlab.tracking.settings import DEFAULT_URI, Tracking, TrackingError
@@ -59,7 +60,11 @@ def run_job(job: Job, name: str, folder: Path, sweep: str | None = None) -> RunR
         "token": secrets.token_hex(16),
     }
     with resumable(folder), begun(folder, plan, {CONFIG: config}) as work:
-        return conduct(job, study, work)
+        try:
+            return conduct(job, study, work)
+        except Unscorable:
+            work.drop_journal()
+            raise
 
 
 def prepare(job: Job) -> tuple[Study, str]:

@@ -48,6 +48,9 @@ class Unfinished:
                     path.replace(self.folder / path.name)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
+        self.drop_journal()
+
+    def drop_journal(self) -> None:
         shutil.rmtree(self.journal, ignore_errors=True)
 
     def finish(self) -> None:

@@ -31,6 +31,10 @@ Propose = Callable[[Sequence[Trial]], list[Point]]
 BACKGROUND_METRIC = "score_against_random_rows"
 
 
+class Unscorable(UserError):
+    """No point of a search has a score, and none would have on a second try."""
+
+
 @dataclass(frozen=True, eq=False)
 class Stage:
     """The points that were tried on one sample of the rows, all on the same folds."""
@@ -101,7 +105,7 @@ class Tuner:
             best = winner(self.axes, trials)
             if math.isnan(best.score):
                 self._require_score(best.params, metric, sample)
-                raise UserError(
+                raise Unscorable(
                     f"No point could be scored with tuning.metric={metric}: the folds are too "
                     "small. Lower tuning.folds, or use tuning=none."
                 )
@@ -187,7 +191,7 @@ class Tuner:
         try:
             check_scoring(estimator, scoring(metric))(estimator, sample.X, sample.y)
         except SCORER_FAILURES as error:
-            raise UserError(
+            raise Unscorable(
                 f"No point could be scored with tuning.metric={metric}: {error}"
                 f"{self._other_metric(metric)}"
             ) from error

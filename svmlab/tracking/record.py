@@ -1,6 +1,6 @@
 """One MLflow run as plain values, which the logging process reads without loading the engine."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 # Every run has the first, and the points of its sweep do not.
@@ -38,4 +38,4 @@ class Record:
     def from_json(cls, plain: dict[str, Any]) -> Self:
         series = {n: {int(k): v for k, v in own.items()} for n, own in plain["series"].items()}
         children = tuple(map(cls.from_json, plain["children"]))
-        return cls(**plain | {"series": series, "children": children})
+        return replace(cls(**plain), series=series, children=children)
