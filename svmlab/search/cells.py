@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,8 @@ from sklearn.model_selection._validation import _fit_and_score
 from sklearn.pipeline import Pipeline
 
 from svmlab.core.arrays import Indices
+from svmlab.core.workers import threads
+from svmlab.estimators.base import BaseSVM
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,22 +45,23 @@ Finish = Callable[[Outcomes], None]
 def fit_alone(search: Search, params: dict[str, Any], cell: Cell) -> Outcomes:
     """One cell, exactly as GridSearchCV would do it, errors and all."""
     train, test = search.splits[cell[1]]
-    outcome = _fit_and_score(
-        clone(search.estimator),
-        search.X,
-        search.y,
-        scorer=search.scorer,
-        train=train,
-        test=test,
-        verbose=0,
-        parameters=params,
-        fit_params=search.fit_params,
-        score_params=search.score_params,
-        return_train_score=search.return_train_score,
-        return_times=True,
-        return_estimator=True,
-        error_score=search.error_score,
-    )
+    with steady_sums(search.estimator):
+        outcome = _fit_and_score(
+            clone(search.estimator),
+            search.X,
+            search.y,
+            scorer=search.scorer,
+            train=train,
+            test=test,
+            verbose=0,
+            parameters=params,
+            fit_params=search.fit_params,
+            score_params=search.score_params,
+            return_train_score=search.return_train_score,
+            return_times=True,
+            return_estimator=True,
+            error_score=search.error_score,
+        )
     model = last_step(outcome.pop("estimator"))
     outcome |= {
         "n_support": len(model.support_) if hasattr(model, "support_") else math.nan,
@@ -65,6 +69,11 @@ def fit_alone(search: Search, params: dict[str, Any], cell: Cell) -> Outcomes:
         "stop_reason": getattr(model, "stop_reason_", None),
     }
     return {cell: outcome}
+
+
+def steady_sums(estimator: Any) -> AbstractContextManager[None]:
+    """BLAS rounds differently on each number of threads. svmlab's SVMs see to that themselves."""
+    return nullcontext() if isinstance(last_step(estimator), BaseSVM) else threads(1)
 
 
 def last_step(estimator: Any) -> Any:

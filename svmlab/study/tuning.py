@@ -15,6 +15,7 @@ from svmlab.core.axis import Axis
 from svmlab.core.errors import UserError
 from svmlab.core.kernel import Kernel
 from svmlab.data.dataset import Task
+from svmlab.search.cells import steady_sums
 from svmlab.search.strategy import Point, winner
 from svmlab.search.sweep import SweepCV
 from svmlab.search.trial import Trial
@@ -88,7 +89,8 @@ class Tuner:
     def fit(self, point: Point, sample: Sample | None = None) -> BaseEstimator:
         rows = self.learnt if sample is None else sample
         estimator = self._build().set_params(**self._estimator_params(point))
-        return estimator.fit(rows.X, rows.y, **rows.fit_params)
+        with steady_sums(estimator):
+            return estimator.fit(rows.X, rows.y, **rows.fit_params)
 
     def search(self, on_progress: OnProgress, every_score: bool) -> Search:
         """Run the strategy. With `every_score`, cross-validate the task's other metrics too."""

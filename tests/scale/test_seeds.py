@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_limits
 
 from engine.samples import clouds
 from svmlab.cli.overrides import expand
@@ -60,3 +61,12 @@ def test_threads_change_neither_the_trials_nor_the_model(line, tmp_path, monkeyp
 def test_another_seed_is_another_run():
     one, other = (conduct(f"dataset=iris evaluation=none seed={seed} threads=1") for seed in (1, 2))
     assert repr(one.trials) != repr(other.trials)
+
+
+def test_the_threads_of_blas_do_not_change_a_network():
+    def on(count):
+        with threadpool_limits(count):
+            line = "dataset=digits model=mlp model.max_iter=8 tuning.folds=2 evaluation=none"
+            return conduct(f"{line} threads={count} tuning=grid tuning.values.alpha=[1]")
+
+    assert_one_run(on(2), on(1))
