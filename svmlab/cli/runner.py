@@ -33,6 +33,8 @@ from svmlab.tracking.settings import DEFAULT_URI, Tracking, TrackingError
 from svmlab.tracking.tracker import TRACKER
 
 RECORD = "record.json"
+# Ctrl-C, the disk, a worker that died, and the store. Bad input would only fail again.
+PASSING_TROUBLES = (KeyboardInterrupt, OSError, RuntimeError, TrackingError)
 
 
 def job_of(overrides: list[Override]) -> Job:
@@ -62,8 +64,9 @@ def run_job(job: Job, name: str, folder: Path, sweep: str | None = None) -> RunR
     with resumable(folder), begun(folder, plan, {CONFIG: config}) as work:
         try:
             return conduct(job, study, work)
-        except Unscorable:
-            work.drop_journal()
+        except UserError as error:
+            if isinstance(error.__cause__, Unscorable):
+                work.drop_journal()
             raise
 
 
@@ -108,18 +111,18 @@ def log(tracking: Tracking, record: Record, work: Unfinished) -> str:
             set_run_id(work.folder, run_id)
     except TrackingError as error:
         set_run_id(work.folder, None)
-        raise UserError(f"{error}\nThe run itself is whole, in {work.folder}.") from None
+        raise UserError(f"{error}\nThe run itself is whole, in {work.folder}.") from error
     work.finish()
     return run_id
 
 
 @contextmanager
 def resumable(folder: Path) -> Iterator[None]:
-    """Whatever stops the work says how to finish it. A multirun's advice replaces its job's."""
+    """A passing trouble says how to finish the work. A multirun's advice replaces its job's."""
     try:
         yield
     except (UserError, KeyboardInterrupt) as error:
-        if is_unfinished(folder):
+        if is_unfinished(folder) and isinstance(error.__cause__ or error, PASSING_TROUBLES):
             error.__notes__ = [f"To finish it: svmlab {shlex.quote(f'resume={folder}')}"]
         raise
 

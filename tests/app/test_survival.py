@@ -21,7 +21,8 @@ from svmlab.tracking.store import open_store
 from svmlab.tracking.tracker import TRACKER
 from svmlab.tracking.worker import serve
 
-SWEEP = "dataset=iris evaluation.folds=2 tuning=grid tuning.values.sigma=[0.5,1,2,4] tuning.child_runs=true"
+GRID = "tuning=grid tuning.values.sigma=[0.5,1,2,4] tuning.child_runs=true"
+SWEEP = f"dataset=iris evaluation.folds=2 {GRID}"
 SAME = ("trials.csv", "predictions.csv", "support_vectors.csv", "model/model.json")
 TABLE = "x,z,y\n" + "".join(f"{n % 7 + 3 * (n % 2)}.5,{n * n % 11},{n % 2}\n" for n in range(40))
 
