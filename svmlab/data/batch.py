@@ -56,9 +56,7 @@ def table_batch(values: Values, schema: Schema, names: dict[str, str]) -> Batch:
     query = next((column.name for column in schema.having(Role.QUERY) if column.name in ids), None)
     queries = None if query is None else ids[query].to_numpy(dtype=object)
     rows = Rows(_features(values, schema, names), labels, grid.numbers, queries=queries)
-    remarks = Counter(
-        {"under the table were taken for totals or notes, and left out": grid.n_notes}
-    )
+    remarks = Counter({"were taken for totals or notes, and left out": grid.n_notes})
     return Batch(rows, labelled, ids, +remarks)
 
 

@@ -14,6 +14,7 @@ from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
 from svmlab.data.batch import Batch, as_trained, gathered_into_sets, sparse_batch, table_batch
 from svmlab.data.dataset import Rows
+from svmlab.data.dates import day_order
 from svmlab.data.formats.detect import read_parts
 from svmlab.data.formats.frames import SOURCE, grid_of
 from svmlab.data.formats.header import Expected
@@ -22,7 +23,7 @@ from svmlab.data.grid import Grid, joined
 from svmlab.data.matching import match_columns
 from svmlab.data.numerals import Mark
 from svmlab.data.options import FileOptions
-from svmlab.data.schema import Column, Schema, unnamed
+from svmlab.data.schema import Column, Kind, Schema, unnamed
 from svmlab.data.values import Values
 
 __all__ = ["Batch", "batch_of", "read_batches"]
@@ -41,6 +42,7 @@ def read_batches(schema: Schema, path: Path, options: FileOptions = AS_GUESSED) 
         return (sparse_batch(piece, schema) for part in parts for piece in _pieces(part, schema))
     mark = mark_of(first, schema, options)
     names = match_columns(first, _as_table(schema, first))
+    schema = with_own_day_order(schema, first, names)
     grids = [joined(parts)] if whole else parts
     return (grid_batch(Values(grid, options, mark), schema, names) for grid in grids)
 
@@ -63,11 +65,24 @@ def batch_of(schema: Schema, data: Any) -> Batch:
         raise UserError(f"{SOURCE} holds no rows.")
     grid = grid_of(frame)
     values = Values(grid, AS_GUESSED, schema.decimal)
-    return grid_batch(values, schema, match_columns(grid, _as_table(schema, grid)))
+    names = match_columns(grid, _as_table(schema, grid))
+    return grid_batch(values, with_own_day_order(schema, grid, names), names)
 
 
 def mark_of(grid: Grid, schema: Schema, options: FileOptions) -> Mark | None:
     return options.decimal or grid.mark or schema.decimal
+
+
+def with_own_day_order(schema: Schema, grid: Grid, names: dict[str, str]) -> Schema:
+    """Where a later file's dates show whether the day comes first, that outweighs training's."""
+
+    def adapted(column: Column) -> Column:
+        if column.kind is not Kind.DATE or (cells := grid.columns[names[column.name]]).is_date:
+            return column
+        dayfirst, _ = day_order(cells.coded.distinct)
+        return column if dayfirst is None else replace(column, dayfirst=dayfirst)
+
+    return replace(schema, columns=tuple(map(adapted, schema.columns)))
 
 
 def grid_batch(values: Values, schema: Schema, names: dict[str, str]) -> Batch:

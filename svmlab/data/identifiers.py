@@ -12,13 +12,14 @@ from svmlab.data.dataset import are_whole
 # These are matched against a name's lower-case words, so that `paid` and `arrow` are safe.
 ID_NAME = re.compile(
     r"\b(?:user|customer|client|patient|subject|sample|order|row|uu|gu)?id$|^id\b|^index level \d$"
+    r"|^(?:pid|uid|mrn)$"
 )
 SUBJECT_NAME = re.compile(
     r"(?:user|customer|client|patient|subject|participant|person|speaker)(?: name| no| number)?"
 )
 SERIAL_NAME = re.compile(
     r"^(?:column 1|unnamed 0|)$"
-    r"|\b(?:no|nr|num|number|code|key|index|row|record|serial|account|ref|reference)$"
+    r"|\b(?:no|nr|num|number|code|key|index|row|rec|record|serial|account|ref|reference)$"
 )
 WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 BY_NAME, RECORD_NUMBER = "an id, by its name", "a record number"
@@ -50,7 +51,7 @@ def id_in_text(coded: Coded, labels: Indices | None) -> str | None:
     """Why the column is not a feature, or None if it is one. `labels` are codes."""
     if coded.counts.sum() < FEWEST_ROWS_JUDGED:
         return None
-    if labels is not None and _gives_label_away(coded, labels):
+    if labels is not None and _gives_label_away(coded.codes, labels):
         return ONE_LABEL_EACH
     return "text that differs in most rows" if mostly_differs(coded) else None
 
@@ -72,16 +73,44 @@ def id_in_numbers(name: str, values: Floats, is_first: bool, has_header: bool) -
         return "a counter"
     if n_rows < FEWEST_ROWS_JUDGED or not are_whole(values):
         return None
-    is_ordered = (steps > 0).all() or (steps < 0).all()
+    is_ordered = _only_rise_or_fall(values)
     n_distinct = n_rows if is_ordered else len(pd.unique(values))
-    # Some rows of a long count may have been deleted.
-    if n_distinct == n_rows and np.ptp(values) < n_rows + (n_rows > MANY_VALUES) * n_rows / 2:
+    # Some rows of a long count may have been deleted, or copied.
+    is_long = n_rows > MANY_VALUES
+    if n_distinct >= n_rows - is_long * n_rows / 5 and (
+        np.ptp(values) < n_distinct + is_long * n_distinct / 2
+    ):
         return "a counter"
-    # A first column with no name is called `column 1`, and may as well be a measurement.
-    looks_serial = has_header or np.median(values) >= LEAST_SERIAL_NUMBER
-    is_named = SERIAL_NAME.search(_words(name)) and looks_serial and n_distinct >= 0.9 * n_rows
-    return (
-        RECORD_NUMBER if is_named or (is_ordered and (is_first or n_rows > MANY_VALUES)) else None
+    is_named = _is_named_as_serial(name, values, has_header) and n_distinct >= 0.9 * n_rows
+    return RECORD_NUMBER if is_named or (is_ordered and (is_first or is_long)) else None
+
+
+def subject_in_numbers(
+    name: str, values: Floats, labels: Indices | None, has_header: bool
+) -> str | None:
+    """The same for numbers that recur, as those of subjects and of copied rows do.
+
+    A measurement may fix the label too, so they must also be named as serial, or come in order.
+    """
+    first = pd.unique(values[:VALUES_SAMPLED])
+    first = first[~np.isnan(first)]
+    if labels is None or len(first) < FEWEST_ROWS_JUDGED or not are_whole(first):
+        return None
+    if not (_only_rise_or_fall(first) or _is_named_as_serial(name, first, has_header)):
+        return None
+    return ONE_LABEL_EACH if _gives_label_away(pd.factorize(values)[0], labels) else None
+
+
+def _only_rise_or_fall(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _is_named_as_serial(name: str, values: Floats, has_header: bool) -> bool:
+    """A first column with no name is called `column 1`, and may as well be a measurement."""
+    return bool(
+        SERIAL_NAME.search(_words(name))
+        and (has_header or np.median(values) >= LEAST_SERIAL_NUMBER)
     )
 
 
@@ -89,13 +118,13 @@ def _words(name: str) -> str:
     return WORD_BREAK.sub(" ", name).strip().lower()
 
 
-def _gives_label_away(coded: Coded, labels: Indices) -> bool:
+def _gives_label_away(codes: Indices, labels: Indices) -> bool:
     """Whether many values repeat, and always with their own label, as a subject's name does."""
-    repeats = coded.counts > 1
+    repeats = np.bincount(codes + 1)[1:] > 1
     if repeats.sum() <= MANY_VALUES:
         return False
-    rows = coded.spread(repeats, False)
-    codes, labels = coded.codes[rows], labels[rows]
+    rows = np.append(repeats, False)[codes]
+    codes, labels = codes[rows], labels[rows]
     label_of = np.empty(len(repeats), dtype=labels.dtype)
     label_of[codes] = labels
     return bool((label_of[codes] == labels).all() and (labels != labels[0]).any())

@@ -61,7 +61,9 @@ def why_no_feature(
         return identifiers.id_in_text(cells.coded, labels)
     if kind is Kind.NUMBER:
         numbers = values.of(described(values, Column(name), as_typed=False), name)
-        return identifiers.id_in_numbers(name, numbers, is_first, values.grid.has_header)
+        has_header = values.grid.has_header
+        why = identifiers.id_in_numbers(name, numbers, is_first, has_header)
+        return why or identifiers.subject_in_numbers(name, numbers, labels, has_header)
     return None
 
 

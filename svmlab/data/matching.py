@@ -20,7 +20,7 @@ def match_columns(grid: Grid, schema: Schema) -> dict[str, str]:
         if not missing:
             return {column: name for column, name in names.items() if name is not None}
         if schema.has_header:
-            raise _lacks(grid, missing)
+            raise _lacks(grid, missing, [n for n in grid.columns if n not in names.values()])
     return _by_position(grid, schema, needed)
 
 
@@ -52,12 +52,12 @@ def _is_blank(grid: Grid, name: str) -> bool:
     return is_unnamed and bool(grid.columns[name].equals("", None).all())
 
 
-def _lacks(grid: Grid, missing: list[str]) -> UserError:
+def _lacks(grid: Grid, missing: list[str], unmatched: list[str]) -> UserError:
     others = ", ".join(map(repr, missing[1:MOST_NAMES_SHOWN])) + ", ..." * (
         len(missing) > MOST_NAMES_SHOWN
     )
-    hint = str(unknown("column", missing[0], grid.columns)).partition(f"{missing[0]!r}. ")[2]
+    hint = str(unknown("column", missing[0], unmatched)).partition(f"{missing[0]!r}. ")[2]
     return UserError(
         f"{grid.source} lacks the column {missing[0]!r}{f' (and {others})' if others else ''}, "
-        f"which the model was trained on. {hint.replace('Choices:', 'It has:')}"
+        f"which the model was trained on. {hint.replace('Choices:', 'Its unused columns:')}"
     )

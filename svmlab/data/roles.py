@@ -80,6 +80,11 @@ def _default_target(values: Values, names: list[str]) -> tuple[str, str]:
     if (last := next(filled, None)) is None:
         raise UserError(f"{values.grid.source} has no column left to be the target.")
 
+    cells = values.grid.columns[last]
+    is_id = identifiers.is_id_by_name(last, cells) and cells.coded.counts.max() == 1
+    if is_id and (before := next(filled, None)) is not None:
+        return before, f"the last column before the id {last!r} (dataset.target)"
+
     def is_prose(name: str) -> bool:
         is_text = guess_kind(values, name) in (Kind.TEXT, Kind.CATEGORY)
         return is_text and identifiers.mostly_differs(values.grid.columns[name].coded)

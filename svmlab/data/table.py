@@ -13,7 +13,7 @@ from svmlab.core.input_kinds import Input
 from svmlab.data import identifiers
 from svmlab.data.account import account, respellings
 from svmlab.data.batch import ROW_NUMBER, Batch
-from svmlab.data.batches import grid_batch, mark_of
+from svmlab.data.batches import grid_batch, mark_of, with_own_day_order
 from svmlab.data.dataset import Data, Rows
 from svmlab.data.grid import Grid
 from svmlab.data.kinds import described, guess_kind, why_no_feature
@@ -22,6 +22,7 @@ from svmlab.data.options import FileOptions, TrainingOptions
 from svmlab.data.roles import Wishes, choose_target, infer_schema
 from svmlab.data.schema import Column, Kind, Role, Schema
 from svmlab.data.spellings import essence
+from svmlab.data.totals import total_rows
 from svmlab.data.values import Values
 
 NO_LABEL = "have no label, and were set aside"
@@ -31,13 +32,12 @@ def read_training_table(grid: Grid, options: TrainingOptions, form: Input) -> Da
     everything = Values(grid, options, options.decimal or grid.mark)
     wishes = Wishes.of(grid, options)
     target = choose_target(everything, options, wishes)
-    kept = _labelled(
+    values, kept, n_unlabelled = _labelled(
         everything, target and described(everything, target, False), target.name if target else None
     )
-    values = replace(everything, grid=grid.take(kept))
     schema = replace(infer_schema(values, wishes, target, form), code_page=_code_page(options))
     names = {name: name for name in grid.columns}
-    batch = _complete(values, schema, names, len(grid) - len(kept))
+    batch = _complete(values, schema, names, n_unlabelled)
     rows = batch.rows
     if form is Input.SIMILARITIES:
         _check_square(grid, schema)
@@ -62,9 +62,10 @@ def read_test_table(grid: Grid, schema: Schema, options: FileOptions) -> Batch:
             f"{grid.source} lacks the column {target.name!r}, the target, so it cannot be a test "
             "file. To predict its rows, train without it, and then run: svmlab predict."
         )
+    schema = with_own_day_order(schema, grid, names)
     values = Values(grid, options, mark_of(grid, schema, options))
-    kept = _labelled(values, target, names[target.name] if target else None)
-    return _complete(replace(values, grid=grid.take(kept)), schema, names, len(grid) - len(kept))
+    values, _, n_unlabelled = _labelled(values, target, names[target.name] if target else None)
+    return _complete(values, schema, names, n_unlabelled)
 
 
 def _code_page(options: FileOptions) -> str | None:
@@ -73,17 +74,22 @@ def _code_page(options: FileOptions) -> str | None:
     return None if not name or name.startswith(("utf", "ascii")) else name
 
 
-def _labelled(values: Values, target: Column | None, name: str | None) -> Indices:
+def _labelled(
+    values: Values, target: Column | None, name: str | None
+) -> tuple[Values, Indices, int]:
+    """The rows that have a label and are no totals, their places, and how many have none."""
     grid = values.grid
     if target is None or name is None:
-        return np.arange(len(grid))
-    is_number = target.kind is Kind.NUMBER
-    has_label = (
-        ~np.isnan(values.of(target, name)) if is_number else grid.columns[name].coded.codes >= 0
-    )
+        return values, np.arange(len(grid)), 0
+    numbers = values.of(target, name) if target.kind is Kind.NUMBER else None
+    has_label = grid.columns[name].coded.codes >= 0 if numbers is None else ~np.isnan(numbers)
     if not has_label.any():
         raise UserError(f"{grid.source} has no label in column {name!r}.")
-    return np.flatnonzero(has_label)
+    labelled = np.flatnonzero(has_label)
+    totals = [] if numbers is None else total_rows(numbers[labelled])
+    kept = np.delete(labelled, totals)
+    rest = replace(grid.take(kept), n_notes=grid.n_notes + len(totals))
+    return replace(values, grid=rest), kept, len(grid) - len(labelled)
 
 
 def _complete(values: Values, schema: Schema, names: dict[str, str], n_unlabelled: int) -> Batch:

@@ -1,15 +1,17 @@
 """CSV and its kin: finding the delimiter and the quoting from the first rows."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from svmlab.core.errors import UserError
-from svmlab.data.formats.header import ROWS_SNIFFED, Expected, find_layout, mark_in, tidied
+from svmlab.data.formats.header import ROWS_SNIFFED, Expected, Layout, find_layout, mark_in, tidied
 from svmlab.data.formats.splitting import NO_DELIMITER, Dialect, Splitter, column_types
 from svmlab.data.grid import Grid
+from svmlab.data.numerals import looks_numeric
 from svmlab.data.options import FileOptions, is_delimiter
 from svmlab.data.spellings import essence
 
@@ -18,6 +20,7 @@ DELIMITERS = "\t;|,"
 SPELT_OUT = {"tab": "\t", r"\t": "\t", "space": " "}
 BYTES_SNIFFED = 2**18
 FEWEST_ROWS_SNIFFED = 8
+MAY_BE_THOUSANDS = re.compile(r"\D{0,4}[1-9]\d{0,2}\.\d{3}\D{0,5}")
 
 
 def read_delimited(
@@ -42,6 +45,8 @@ def read_delimited(
     rows = [row for row in records[layout.start :] if len(row) == len(layout.names)]
     shown = mark_in(records[layout.start :])
     mark = options.decimal or shown or (expected.schema and expected.schema.decimal)
+    if mark is None and dialect.delimiter == ";":
+        _refuse_doubtful_points(path, records, layout)
     numeric = set() if mark == "," else expected.may_lose_spelling(layout)
     may_be_floats = [name in numeric for name in layout.names]
     types = column_types(list(zip(*rows, strict=True)) or [()] * len(layout.names), may_be_floats)
@@ -49,6 +54,18 @@ def read_delimited(
         chain([body] if body else [], blocks), types
     )
     return tidied(grids, layout)
+
+
+def _refuse_doubtful_points(path: Path, records: list[list[str]], layout: Layout) -> None:
+    """Where semicolons are usual, so is 1.200 for twelve hundred."""
+    for number, row in enumerate(records[layout.start :], layout.start + 1):
+        for name, cell in zip(layout.names, row, strict=False):
+            if MAY_BE_THOUSANDS.fullmatch(cell) and looks_numeric(cell.strip()):
+                raise UserError(
+                    f"{path}, row {number}, column {name!r}: {cell!r} may have a decimal point, or "
+                    "one that groups thousands. Say which mark is the decimal one: "
+                    "dataset.decimal=, or dataset.decimal=."
+                )
 
 
 def _head(block: bytes, skip_rows: int) -> bytes:

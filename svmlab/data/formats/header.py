@@ -18,12 +18,12 @@ from svmlab.data.numerals import Mark, looks_numeric, shown_mark
 from svmlab.data.options import FileOptions
 from svmlab.data.schema import Kind, Role, Schema, unnamed
 from svmlab.data.spellings import composed, essence
+from svmlab.data.totals import LONGEST_FOOTER
 
 ROWS_SNIFFED = 200
 COLUMNS_JUDGED = 60
 ROWS_JUDGED = 20
 CLEAR_MAJORITY = 4
-LONGEST_FOOTER = 10
 TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
