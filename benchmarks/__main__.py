@@ -23,6 +23,7 @@ from benchmarks.jobs import (
     qp,
     reading,
     resources,
+    scaling,
     small,
     start_up,
     strings,
@@ -51,6 +52,7 @@ JOBS: dict[str, Callable[[Options], Iterator[Race | Figure]]] = {
     "predicting": predicting.predicting,
     "qp": qp.qp,
     "reading": reading.reading,
+    "scaling": scaling.scaling,
     "strings": strings.strings,
 }
 
