@@ -6,4 +6,4 @@ defaults:
   - override /evaluation: none
   - override /analysis: solver_race
 model: {C: 10}
-solver: {tol: 1e-6}
+solver: {tol: 3e-5}

@@ -66,6 +66,10 @@ class Solver(Plugin, ABC):
                 "negative eigenvalues. Use solver=smo."
             )
 
+    def help_taken(self) -> str | None:
+        """What another method does of this solver's work, for a run to say beside its results."""
+        return None
+
     def deadline(self) -> float:
         """When, by `time.monotonic`, a solve that starts now must end."""
         return time.monotonic() + (self.time_limit or math.inf)

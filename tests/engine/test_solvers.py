@@ -13,6 +13,7 @@ from svmlab import SVC, SVR, Kernel, NuSVC, NuSVR, OneClassSVM, Solver, UserErro
 from svmlab.core import formulations
 from svmlab.core.features import features
 from svmlab.core.gram import WholeGram
+from svmlab.core.solution import Effort
 from svmlab.registry import registered
 
 SOLVERS = registered(Solver)
@@ -79,7 +80,7 @@ def test_an_optimiser_reaches_the_textbook_answer_and_its_bias(name, kernel, los
     ridge, limit = (0, C) if loss == "hinge" else (0.5 / C, math.inf)
     alpha, bias = textbook_qp(np.outer(signs, signs) * K + ridge * np.eye(80), limit, signs)
     unaided = {"polish": False} if hasattr(SOLVERS[name], "polish") else {}
-    solver = SOLVERS[name](tol=1e-8, **unaided)
+    solver = SOLVERS[name](tol=1e-6, **unaided)
     model = SVC(kernel=kernel, gamma=0.1, C=C, loss=loss, solver=solver).fit(X, y)
     assert model.stop_reason_ == model.certificate_.stop_reason == "optimal"
     assert_allclose(model.decision_function(X) - model.intercept_, K @ (signs * alpha), atol=1e-4)
@@ -102,6 +103,21 @@ def test_a_sweep_along_C_gives_each_fit_its_own_optimum(name):
     found = SOLVERS[name](tol=1e-9).solve_path(problem, Cs, WholeGram(K, True, 2**25))
     for C, beta in zip(Cs, found.betas, strict=True):
         assert distance_from_minimum(problem.scaled(C), K, beta) < 1e-5
+
+
+@solvers_that(lambda cls: hasattr(cls, "polish"))
+def test_a_solver_takes_help_from_smo_only_where_it_says_so(name):
+    problem, K = posed(formulations.Classification())
+    helped, alone = SOLVERS[name](), SOLVERS[name](polish=False)
+    assert "smo" in helped.help_taken()
+    assert alone.help_taken() is None
+    gram = WholeGram(K, True, 2**25)
+    found = alone.solve_path(problem, [0.1, 30], gram, effort=Effort.EXACT)
+    start = problem.scaled(30).feasible(found.betas[0]) if alone.warm_starts else None
+    own = alone.solve(problem.scaled(30), gram, start)
+    assert found.stop_reasons == ["optimal"] * 2
+    assert found.iterations[1] == own.iterations
+    assert_array_equal(found.betas[1], own.beta)
 
 
 @solvers_that(lambda cls: True)

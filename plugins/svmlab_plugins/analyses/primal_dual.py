@@ -74,8 +74,9 @@ class PrimalDual(Analysis):
     def examine(self, study: Study, result: RunResult) -> Finding:
         degree, kernel = result.params["degree"], Variant.at_winner(study, result).with_lift(1)
         forms = {"lift": kernel.with_kernel("linear").with_lift(degree), "kernel": kernel}
+        # The same exact steps at the end of each would make the four agree whatever cvxopt found.
         routes = {
-            f"{side}, {form}": variant.with_solver(solver, tol=1e-6)
+            f"{side}, {form}": variant.with_solver(solver, polish=False)
             for side, solver in SOLVERS.items()
             for form, variant in forms.items()
         }

@@ -30,6 +30,7 @@ class Cvxopt(InteriorSolver):
     """
 
     bytes_per_entry: ClassVar[int] = 20
+    least_gap: ClassVar[float] = 1e-13
 
     def approach(
         self, problem: DualProblem, gram: Gram, most_iterations: int, deadline: float
@@ -45,6 +46,7 @@ class Cvxopt(InteriorSolver):
         size, sums = min(1.0, float(np.abs(bounds).max())), problem.sum_matrix()
         found, iterations = _DualNewton(deadline, K, size, owners, signs, sums).run(
             most_iterations,
+            self.gap,
             q=-problem.targets,
             G=spmatrix(signs, np.arange(len(finite)), owners, (len(finite), n)),
             h=signs * bounds[finite] / size,

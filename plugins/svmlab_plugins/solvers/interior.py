@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,16 +24,33 @@ GAP = 1e-5
 
 @dataclass(frozen=True)
 class InteriorSolver(Solver, ABC):
-    """Interior multipliers are never exactly zero, and a threshold would miscount them. So exact
-    active-set steps finish the answer. In a sweep, the same steps carry it on to each larger C."""
+    """Interior multipliers are never exactly zero, and a threshold would miscount them. So with
+    `polish`, exact active-set steps finish the answer, and in a sweep carry it to each larger C."""
+
+    polish: bool = field(default=True, kw_only=True)
 
     needs_convexity: ClassVar[bool] = True
+    least_gap: ClassVar[float]
+    """Without `polish`, cvxopt goes on to here: as far as its KKT systems stay accurate."""
 
     @abstractmethod
     def approach(
         self, problem: DualProblem, gram: Gram, most_iterations: int, deadline: float
     ) -> tuple[Floats | None, int]:
         """cvxopt's multipliers, or None where it breaks down, and its iterations."""
+
+    @property
+    def gap(self) -> float:
+        """The relative gap at which cvxopt stops."""
+        return GAP if self.polish else self.least_gap
+
+    def help_taken(self) -> str | None:
+        if not self.polish:
+            return None
+        return (
+            f"smo's exact steps finish {self.name}'s answers, and in a search solve every C but "
+            "the least (solver.polish)"
+        )
 
     def solve(self, problem: DualProblem, gram: Gram, start: Floats | None = None) -> Solution:
         self.check_matrix(gram)
@@ -43,6 +60,9 @@ class InteriorSolver(Solver, ABC):
             beta, iterations = self.approach(problem, gram, most, deadline)
         if (late := time.monotonic() > deadline) or iterations == self.max_iter:
             reason = StopReason.TIME_LIMIT if late else StopReason.ITERATION_LIMIT
+            return Solution(problem.feasible(beta), iterations, reason)
+        if not self.polish:
+            reason = StopReason.STALLED if beta is None else StopReason.OPTIMAL
             return Solution(problem.feasible(beta), iterations, reason)
         # On a badly scaled problem, cvxopt's answer can be a worse start than none.
         for near in (beta, None):
@@ -59,7 +79,7 @@ class InteriorSolver(Solver, ABC):
         near: Floats | None = None,
         effort: Effort = Effort.TOLERANCE,
     ) -> Solutions:
-        if len(Cs) == 1 or self.max_iter is not None:
+        if len(Cs) == 1 or self.max_iter is not None or not self.polish:
             return super().solve_path(problem, Cs, gram, near, effort)
         first = self.solve(problem.scaled(Cs[0]), gram)
         return descend(problem, Cs, gram, self, first.beta, Effort.EXACT)
@@ -82,7 +102,7 @@ class Newton(ABC):
     def factor(self, inverse: Floats) -> Callable[[Floats, Floats, Floats], None]:
         """What solves the KKT system in place, given the inverse of the inequalities' scaling."""
 
-    def run(self, most_iterations: int, **qp: Any) -> tuple[list[Floats] | None, int]:
+    def run(self, most_iterations: int, gap: float, **qp: Any) -> tuple[list[Floats] | None, int]:
         """The variables, slacks and duals, or None where cvxopt breaks down; and the iterations."""
         from cvxopt import matrix, solvers
 
@@ -98,7 +118,11 @@ class Newton(ABC):
             return lambda *columns: solve(*map(view, columns))
 
         qp = {name: matrix(v) if isinstance(v, np.ndarray) else v for name, v in qp.items()}
-        options = {"show_progress": False, "maxiters": max(most_iterations, 1), "reltol": GAP}
+        options = {"show_progress": False, "maxiters": max(most_iterations, 1), "reltol": gap}
+        if gap < GAP:
+            # The last KKT systems are ill-conditioned. Each takes more solves, and the residuals
+            # that they leave must not keep cvxopt going until rounding ruins its answer.
+            options |= {"abstol": gap / 100, "refinement": 2, "feastol": 1e-5}
         try:
             answer = solvers.coneqp(self.multiply, **qp, kktsolver=kktsolver, options=options)
         except (ArithmeticError, ValueError):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, final
+from typing import Any, ClassVar, final
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class PrimalQp(InteriorSolver):
     dimensions. The multipliers are the duals of its margin constraints.
     """
 
+    least_gap: ClassVar[float] = 1e-11
+
     def approach(
         self, problem: DualProblem, gram: Gram, most_iterations: int, deadline: float
     ) -> tuple[Floats | None, int]:
@@ -38,6 +40,7 @@ class PrimalQp(InteriorSolver):
         newton = _PrimalNewton(deadline, margins, F.shape[1], len(prices))
         found, iterations = newton.run(
             most_iterations,
+            self.gap,
             q=np.concatenate([np.zeros(F.shape[1]), problem.sums, prices]) / size,
             G=newton.constrain,
             h=np.concatenate([-sides * targets, np.zeros(len(prices))]),

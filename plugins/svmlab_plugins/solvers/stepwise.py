@@ -47,6 +47,11 @@ class StepwiseSolver(Solver, ABC):
     def iterations_in_a_pass(self, n_variables: int) -> int:
         return 1
 
+    def help_taken(self) -> str | None:
+        if not self.polish:
+            return None
+        return f"smo's exact steps finish {self.name}'s answer, once it meets tol (solver.polish)"
+
     def solve(self, problem: DualProblem, gram: Gram, start: Floats | None = None) -> Solution:
         deadline, per_pass = self.deadline(), self.iterations_in_a_pass(len(problem))
         problem, whole = self._on_own_matrix(problem, gram)
