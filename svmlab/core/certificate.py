@@ -76,11 +76,13 @@ class Certificate:
     """The proofs of a model's problems. Objectives add up; other figures are the worst part's.
 
     A classifier's rows lie within `radius` of one point in feature space. `path` is the solver's
-    progress, a column for each figure, if it was asked to record that.
+    progress, a column for each figure, if it was asked to record that. Unless the kernel's matrix
+    is `convex` there is no feature space, and neither the gap nor any count bounds anything.
     """
 
     parts: tuple[Proof, ...]
     n_rows: int
+    convex: bool
     radius: float | None = None
     path: dict[str, Floats] | None = None
 
@@ -120,7 +122,9 @@ class Certificate:
     @property
     def geometric_margin(self) -> float | None:
         """The least y f(x) / |w| over the training rows."""
-        return self._over_parts(min, "geometric_margin")
+        # With an indefinite kernel, |w|^2 can be negative.
+        has_length = self.convex or all(math.isfinite(part.margin) for part in self.parts)
+        return self._over_parts(min, "geometric_margin") if has_length else None
 
     @property
     def functional_margin(self) -> float | None:
@@ -130,7 +134,7 @@ class Certificate:
     @property
     def loo_bound(self) -> float | None:
         """Support vectors over rows. Leaving out any other row leaves the classifier as it is."""
-        if self.functional_margin is None:
+        if self.functional_margin is None or not self.convex:
             return None
         return self.n_support / _count_distinct([part.rows for part in self.parts])
 
@@ -182,6 +186,8 @@ class Certificate:
     def metrics(self) -> dict[str, float]:
         """The figures that apply to this model, under the names that a run logs."""
         values = {name: getattr(self, name) for name in _METRICS} | self.kind_counts()
+        if not self.convex:
+            del values["relative_gap"]
         return {name: value for name, value in values.items() if value is not None}
 
     def __repr__(self) -> str:

@@ -55,6 +55,7 @@ class Evidence:
         return Certificate(
             tuple(proofs),
             self.n_rows,
+            gram.convex,
             radius=enclosing_radius(gram, task.rows) if has_ball else None,
             path=self._replay(gram) if self.solver.record_path else None,
         )

@@ -6,7 +6,7 @@ from svmlab.core.solver import Solver
 _ADVICE = {
     StopReason.STATIONARY: (
         "The kernel is not positive semidefinite, so this is a stationary point, and a better one "
-        "may exist. The rbf, polynomial and linear kernels always reach the optimum."
+        "may exist. A kernel that passes the Mercer check, such as rbf, has no such risk."
     ),
     StopReason.TIME_LIMIT: (
         "The solver reached its time limit before the optimum. Raise time_limit, lower C, or "

@@ -73,3 +73,15 @@ def test_two_bad_rows_among_many_are_noticed(group_rows, monkeypatch):
     K[1, 3] = K[3, 1] = 1.5
     with pytest.warns(ConvergenceWarning, match="not positive semidefinite"):
         assert SVC(kernel="precomputed").fit(K, y).stop_reason_ == "stationary"
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_an_indefinite_kernel_claims_no_gap_bound_or_distance():
+    random = np.random.default_rng(0)
+    rows, labels = random.normal(size=(50, 3)), random.integers(2, size=50)
+    model = SVC(kernel="sigmoid", gamma=1, C=10).fit(rows, labels)
+    beta = model.dual_coef_[0]
+    assert beta @ sigmoid_kernel(model.support_vectors_, gamma=1, coef0=0) @ beta < 0
+    claims = {"relative_gap", "loo_bound", "radius_margin_bound", "geometric_margin"}
+    assert not claims & model.certificate_.metrics().keys()
+    assert claims <= SVC().fit(rows, labels).certificate_.metrics().keys()
