@@ -10,6 +10,14 @@ class UserError(ValueError):
     """Bad input. The message names the cause and, where there is one, the remedy."""
 
 
+class RowError(UserError):
+    """Bad input in one row. Whoever knows where the rows came from can say where `index` is."""
+
+    def __init__(self, message: str, index: int = 0) -> None:
+        super().__init__(message)
+        self.index = index
+
+
 def unknown(what: str, given: object, choices: Iterable[str]) -> UserError:
     """The error for a name that is not among the choices, with the nearest one that is."""
     names = list(choices)

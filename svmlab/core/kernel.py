@@ -45,6 +45,9 @@ class Kernel(Plugin, ABC):
         """The settings that an automatic search should tune on these rows."""
         return ()
 
+    def check_rows(self, X: Rows) -> None:
+        """Raise RowError for a string or tree that this kernel cannot take. A run asks early."""
+
     def resolved(self, X: Rows, weights: Floats) -> Self:
         """This kernel with numbers for any settings that depend on the training rows."""
         return self

@@ -15,6 +15,8 @@ from svmlab.core.solver import Solver
 from svmlab.data.dataset import Task
 
 Targets: TypeAlias = NDArray[Any]
+# The kernel and the solver of a run that names neither.
+DEFAULTS = ("rbf", "smo")
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Model(Plugin, ABC):
         else:
             names = [each.name for each in fields(engine.kernel)]  # type: ignore[arg-type]
             unused = [f"kernel.{name}" for name in names if name in pinned]
+            chosen = (each for each in (engine.kernel, engine.solver) if each.name not in DEFAULTS)
+            unused += [f"{each.kind}={each.name}" for each in chosen]
             cause = f"model={self.name} has no kernel"
         return [f"{key} has no effect: {cause}." for key in unused]
 

@@ -12,6 +12,7 @@ from svmlab.study.baselines import baselines_for
 from svmlab.study.duplicates import split_groups, split_rule
 from svmlab.study.holdouts import Holdouts, choose_holdouts
 from svmlab.study.plan import Plan
+from svmlab.study.readable import require_readable
 from svmlab.study.responses import Responses
 from svmlab.study.result import RunResult, finite_metrics
 from svmlab.study.scores import prefixed, score_predictions
@@ -43,6 +44,7 @@ class Study:
         target = find_target(data, plan.model)
         plan = replace(plan, model=plan.model.for_task(target.task))
         plan.check_metric(target.task)
+        require_readable(plan, data)
         groups = split_groups(data)
         return cls(plan, data, target, groups, choose_holdouts(plan, data, target, groups))
 
@@ -106,6 +108,9 @@ class Study:
         return examine(self.plan, self.target, tests, rivals, heard)
 
     def _giveaways(self) -> list[Giveaway]:
+        # Generated and bundled data leak nothing, and have no dataset.ignore.
+        if self.data.file_schema is None:
+            return []
         rows = self.data.train
         return giveaways(self.data, self.target.encode(rows), self.target, self.groups, self.plan)
 
@@ -152,4 +157,6 @@ class Study:
                 for stage in stages
             ]
             yield f"tuned for {final.search.metric}: {'; then '.join(sizes)}"
+        if self.plan.model.uses_kernel and (help_taken := self.plan.engine.solver.help_taken()):
+            yield help_taken
         yield f"tested on {self.holdouts.description}"

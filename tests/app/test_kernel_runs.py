@@ -42,6 +42,19 @@ def test_a_kernel_learns_a_file_and_its_saved_model_predicts_the_same(name, run,
     assert_allclose(new["decision"], expected, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("key", "source", "tree"), [("path", "bad.csv", "(S (A b)"), ("test_path", "the test file", "")]
+)
+def test_a_malformed_tree_is_refused_at_once_by_its_row(key, source, tree, command):
+    keys = write_sample(Input.TREES, 20)
+    table = pd.read_csv("rows.csv")
+    table.loc[7, "x0"] = tree
+    table.to_csv("bad.csv", index=False)
+    status, _, errors = command(f"kernel=tree {keys} dataset.{key}=bad.csv")
+    assert (status, errors.partition(" is not")[0]) == (2, f"Error: Row 9 of {source}: {tree!r}")
+    assert not Path("outputs").exists()
+
+
 def test_kernels_compose_in_yaml(run):
     Path("experiments").mkdir()
     Path("experiments/mixed.yaml").write_text(

@@ -23,10 +23,11 @@ def fitted(model, X, y):
 
 @pytest.mark.parametrize("name", RIVALS)
 def test_a_rival_tunes_and_learns_a_real_table(run, name):
-    result = run(f"dataset=wine model={name} kernel.sigma=2 {QUICK}")
+    result = run(f"dataset=wine model={name} kernel.sigma=2 solver=cvxopt {QUICK}")
     assert len(result.trials) > 2
     assert result.metrics["test_accuracy"] > 0.9
-    assert f"kernel.sigma has no effect: model={name} has no kernel." in result.warnings
+    for key in ("kernel.sigma", "solver=cvxopt"):
+        assert f"{key} has no effect: model={name} has no kernel." in result.warnings
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -94,6 +95,11 @@ def test_a_run_takes_squared_slack_and_one_against_rest(run):
     assert (result.stop_reason, result.metrics["n_support_bounded"]) == ("optimal", 0)
     assert result.metrics["test_accuracy"] > 0.9
     assert {"functional_margin", "loo_bound", "radius_margin_bound"} <= result.metrics.keys()
+
+
+def test_a_run_says_that_smo_helped_its_solver(run):
+    notes = run("dataset=iris solver=cvxopt tuning=c_sweep evaluation=none").notes
+    assert any("smo" in note and "every C but the least" in note for note in notes)
 
 
 def test_a_C_that_the_solver_ignores_is_reported(run):

@@ -6,7 +6,7 @@ import numpy as np
 
 from svmlab.core.arrays import Indices, Rows
 from svmlab.core.compiled import compiled, inner
-from svmlab.core.errors import UserError
+from svmlab.core.errors import RowError
 from svmlab_plugins.kernels.hashing import NO_KEY, characters, extended, starts_of
 
 MOST_NODES = 10_000
@@ -38,12 +38,15 @@ class Forest(NamedTuple):
         bad = _parse(codes, edges, forest, np.empty(depth, np.uint64), np.empty(depth, np.int64))
         if bad >= 0:
             shown = texts[bad] if len(texts[bad]) <= 60 else f"{texts[bad][:57]}..."
-            raise UserError(
-                f"{shown!r} is not one tree in balanced brackets, such as (S (NP dogs) (VP bark))."
+            raise RowError(
+                f"{shown!r} is not one tree in balanced brackets, such as (S (NP dogs) (VP bark)).",
+                bad,
             )
-        if (largest := np.diff(forest.starts).max()) > MOST_NODES:
-            raise UserError(
-                f"A tree has {largest:,} nodes, and the limit is {MOST_NODES:,}. Split or prune it."
+        counts = np.diff(forest.starts)
+        if (most := counts.max()) > MOST_NODES:
+            raise RowError(
+                f"A tree has {most:,} nodes, and the limit is {MOST_NODES:,}. Split or prune it.",
+                int(counts.argmax()),
             )
         return forest.take(slice(None))
 

@@ -82,6 +82,10 @@ class Composed(PreparedKernel):
     def awaits_rows(self) -> bool:
         return any(part.awaits_rows for part in self.parts)
 
+    def check_rows(self, X: Rows) -> None:
+        for part in self.parts:
+            part.check_rows(X)
+
     def resolved(self, X: Rows, weights: Floats) -> Self:
         return self.replace(parts=tuple(part.resolved(X, weights) for part in self.parts))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from svmlab.core.arrays import Floats, Indices, Rows, tiles
 from svmlab.core.axis import Axis
-from svmlab.core.errors import UserError
+from svmlab.core.errors import RowError
 from svmlab.core.input_kinds import Input
 from svmlab.core.kernel import PreparedKernel
 from svmlab.core.normalised import finished
@@ -51,6 +51,9 @@ class Subsequence(PreparedKernel):
         length = Axis("k", (2, 3, 4), limits=(1, 10), whole=True)
         decay = Axis("decay", (0.2, 0.4, 0.8), limits=(0.1, 1))
         return (length,) if size > FEW_CHARACTERS else (length, decay)
+
+    def check_rows(self, X: Rows) -> None:
+        _check_lengths(X)
 
     def points(self, X: Rows, balanced: bool) -> Points:
         return finished(Texts(int(self.k), float(self.decay), _coded(X)), self.normalise)
@@ -112,12 +115,18 @@ class Texts(Points):
         return {}
 
 
-def _coded(texts: Rows) -> Rows:
-    if (longest := max(map(len, texts))) > MOST_CHARACTERS:
-        raise UserError(
+def _check_lengths(texts: Rows) -> None:
+    lengths = list(map(len, texts))
+    if (longest := max(lengths)) > MOST_CHARACTERS:
+        raise RowError(
             f"A string has {longest:,} characters, and kernel=subsequence takes at most "
-            f"{MOST_CHARACTERS:,}: its time grows with their square. Use kernel=spectrum."
+            f"{MOST_CHARACTERS:,}: its time grows with their square. Use kernel=spectrum.",
+            lengths.index(longest),
         )
+
+
+def _coded(texts: Rows) -> Rows:
+    _check_lengths(texts)
     codes, edges = characters(texts)
     return np.fromiter(np.split(codes.copy(), edges[1:-1]), object, len(texts))
 

@@ -54,6 +54,9 @@ class Tree(PreparedKernel):
     def axes(self, X: Rows) -> tuple[Axis, ...]:
         return (Axis("decay", (0.2, 0.4, 0.8), limits=(0.05, 1)),)
 
+    def check_rows(self, X: Rows) -> None:
+        Forest.parse(X)
+
     def settings(self) -> dict[str, Any]:
         unused = () if self.fragments == "partial" else ("mu",)
         return {name: value for name, value in vars(self).items() if name not in unused}
