@@ -3,6 +3,7 @@
 # It learns from one moon, and the other moon's rows are the novelties.
 defaults:
   - override /dataset: moons
+  - override /kernel: rbf
   - override /model: one_class
   - override /tuning: none
   - override /evaluation: holdout

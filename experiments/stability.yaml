@@ -2,6 +2,7 @@
 # One point moves. Expect the polynomial to swing far away, and SVR to move less than the point.
 defaults:
   - override /dataset: wave
+  - override /kernel: rbf
   - override /model: svr
   - override /tuning: none
   - override /evaluation: none

@@ -23,6 +23,7 @@ from svmlab.analysis.style import (
 from svmlab.core.arrays import Flags, Floats, spread_over
 from svmlab.core.certificate import RowKind
 from svmlab.core.expansion import class_pairs
+from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Rows, Task
 from svmlab.study.target import Target
 from svmlab.study.training import Trained
@@ -38,14 +39,11 @@ LINE: dict[str, Any] = {"color": INK, "linewidth": 1.6}
 DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": "--"}
 
 
-def can_draw(rows: Rows, target: Target) -> bool:
-    return target.task in DRAWN_TASKS and width(rows) > 0
-
-
 def boundary_png(trained: Trained, target: Target) -> bytes | None:
     """The figure of a run's model, or None unless its features are one or two quantities."""
-    is_given = getattr(getattr(trained.estimator, "kernel_", None), "name", "") == "precomputed"
-    return _figure(trained, target) if can_draw(trained.rows, target) and not is_given else None
+    are_vectors = trained.preprocessor.layout.form is Input.VECTORS
+    can_draw = are_vectors and target.task in DRAWN_TASKS and width(trained.rows) > 0
+    return _figure(trained, target) if can_draw else None
 
 
 @rendered

@@ -7,7 +7,6 @@ from typing import Self
 from svmlab.analysis.plane import width
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
-from svmlab.core.kernel import Kernel
 from svmlab.core.plugin import Plugin
 from svmlab.core.settings import check_number
 from svmlab.data.dataset import Task
@@ -63,14 +62,14 @@ class Needs:
         return self.that(is_one, f"kernel={' or '.join(names)}", "that")
 
     def kernel_machine(self) -> Self:
-        plan, rows = self.study.plan, self.study.data.train
-        estimator = plan.model.build(plan.engine, self.study.target.encode(rows))
-        has_kernel = isinstance(getattr(estimator, "kernel", None), Kernel)
-        return self.that(has_kernel, "a model with a kernel", "model=auto")
+        return self.that(self.study.plan.model.uses_kernel, "a model with a kernel", "model=auto")
+
+    def feature_space(self) -> Self:
+        may_have_one = self.study.plan.engine.kernel.positive_semidefinite is not False
+        return self.that(may_have_one, "a positive semidefinite kernel", "kernel=rbf")
 
     def vectors(self) -> Self:
-        kernel = self.study.plan.engine.kernel
-        takes_vectors = kernel.input is Input.VECTORS and kernel.name != "precomputed"
+        takes_vectors = self.study.plan.input is Input.VECTORS
         return self.that(takes_vectors, "a kernel on vectors", "kernel=rbf")
 
     def optimiser(self) -> Self:

@@ -86,7 +86,7 @@ class Variant:
         """Pooled over the run's splits, each of which tunes for itself."""
         parts = tested_parts(self.study)
         scores = [accuracy(self.study, self.fit(positions), rows) for positions, rows in parts]
-        return float(np.average(scores, weights=[len(rows) for _, rows in parts]))
+        return float(np.average(scores, weights=[weights_of(rows).sum() for _, rows in parts]))
 
     def _with(self, **changes: Any) -> Self:
         return replace(self, plan=replace(self.plan, **changes))
@@ -114,7 +114,17 @@ def predictions(trained: Trained, rows: Rows) -> Any:
 
 
 def accuracy(study: Study, trained: Trained, rows: Rows) -> float:
-    return float(np.mean(predictions(trained, rows) == study.target.encode(rows)))
+    return share(predictions(trained, rows) == study.target.encode(rows), rows)
+
+
+def weights_of(rows: Rows) -> Floats:
+    return np.ones(len(rows)) if rows.weights is None else rows.weights
+
+
+def share(flags: Any, rows: Rows) -> float:
+    """By weight, as a run's own scores are. NaN where the rows weigh nothing."""
+    weights = weights_of(rows)
+    return float(flags @ weights / weights.sum()) if weights.any() else np.nan
 
 
 def _ignore(done: int, total: int) -> None:

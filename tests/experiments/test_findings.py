@@ -26,6 +26,7 @@ def find(run, store):
     def call(line):
         result = run(f"experiment={line}")
         finding = result.finding
+        assert not any("dataset.ignore" in warning for warning in result.warnings)
         assert json.loads((result.folder / "result.json").read_text())["finding"] == finding.lines
         logged = {each.path for each in store.client.list_artifacts(result.run_id, "figures")}
         assert finding.figures
@@ -105,6 +106,7 @@ def test_solvers(find):
     assert set(ends.index) == {name for name, cls in registered(Solver).items() if cls.optimises}
     assert (paths.first().gap > 0.1).all()
     assert (ends.gap < 1e-4).all()
+    assert set(ends.stop_reason) == {"optimal"}
     assert list(ends.objective) == pytest.approx([ends.objective["cvxopt"]] * len(ends), rel=1e-5)
 
 

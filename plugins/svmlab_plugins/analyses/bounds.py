@@ -59,7 +59,7 @@ class Bounds(Analysis):
         check_count("analysis.added", self.added[-1], 0, MOST_ADDED)
 
     def check(self, study: Study) -> None:
-        needs = Needs(self, study).two_classes().model("svc").vectors().optimiser()
+        needs = Needs(self, study).two_classes().model("svc").vectors().optimiser().feature_space()
         y = study.target.encode(study.data.train)[self._positions(study)]
         needs.that(
             np.bincount(y, minlength=2).min() > 1, "two rows of each class", "more analysis.rows"
@@ -114,11 +114,12 @@ def _measure(estimator: Any, X: Floats, y: Indices, n: int) -> dict[str, float]:
         estimator.fit(X[:n][train != row], y[:n][train != row]).predict(X[[row]])[0]
         for row in train
     ]
+    proof = whole.certificate_
     return {
         "loo_error": float(np.mean(guesses != y[:n])),
         "test_error": 1 - whole.score(X[n:], y[n:]),
-        "loo_bound": whole.certificate_.loo_bound,
-        "radius_margin_bound": whole.certificate_.radius_margin_bound / n,
+        "loo_bound": proof.loo_bound if proof.convex else math.nan,
+        "radius_margin_bound": proof.radius_margin_bound / n if proof.convex else math.nan,
     }
 
 

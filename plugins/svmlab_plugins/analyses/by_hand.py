@@ -23,7 +23,7 @@ from svmlab.analysis.style import (
     shared_legend,
 )
 from svmlab.analysis.variants import dense
-from svmlab.core.arrays import Floats
+from svmlab.core.arrays import Floats, Indices
 from svmlab.data.lift import lifted_width, monomial_weights
 from svmlab.registry import register
 from svmlab.study.finding import Finding
@@ -53,21 +53,26 @@ class ByHand(Analysis):
         fit = result.final
         X, y = dense(fit.matrix(fit.rows)), 2 * study.target.encode(fit.rows) - 1
         kernel, [proof] = fit.estimator.kernel_, fit.estimator.certificate_.parts
-        gram, beta = kernel.block(X, X), np.bincount(proof.rows, proof.coefficients, len(y))
+        gram, beta = _tidy(kernel.block(X, X)), np.bincount(proof.rows, proof.coefficients, len(y))
         table = pd.DataFrame(
             {"row": fit.rows.numbers, "y": y, "alpha": np.abs(beta), "f": gram @ beta + proof.bias}
         )
-        lines = ["Gram matrix:", *("".join(f"{value:>10.6g}" for value in row) for row in gram)]
+        lines = ["Gram matrix:", *_matrix_lines(gram)]
         if result.stop_reason == "not_separable":
             lines.append("No hard margin exists with this kernel, so there are no multipliers.")
             return Finding(lines, {"by_hand.png": _figure(gram, fit, study.target, None)})
         bias = _tidy(np.append(beta, proof.bias))[-1]
+        is_lifted = study.plan.preprocess.degree > 1
+        letter = "z" if is_lifted else "x"
+        lines += ["Below, z is the explicit lift of x."] * is_lifted
         lines += [
             f"alpha = ({_numbers(np.abs(beta))}), b = {bias:.6g}",
-            *_in_feature_space(kernel, X, beta, proof.bias),
+            *_in_feature_space(kernel, X, beta, proof.bias, letter),
             f"As a network, it has {np.count_nonzero(beta)} hidden units: the support vectors.",
         ]
-        picture = _figure(gram, fit, study.target, _Network(X, beta, bias))
+        picture = _figure(
+            gram, fit, study.target, _Network(X, beta, bias, letter, fit.rows.numbers)
+        )
         return Finding(lines, {"by_hand.png": picture}, table=table)
 
 
@@ -76,9 +81,16 @@ class _Network:
     X: Floats
     beta: Floats
     bias: float
+    letter: str
+    numbers: Indices
 
 
-def _in_feature_space(kernel: Any, X: Floats, beta: Floats, bias: float) -> list[str]:
+def _matrix_lines(matrix: Floats) -> list[str]:
+    cell = max(10, 2 + max(len(f"{value:.6g}") for value in matrix.flat))
+    return ["".join(f"{value:>{cell}.6g}" for value in row) for row in matrix]
+
+
+def _in_feature_space(kernel: Any, X: Floats, beta: Floats, bias: float, letter: str) -> list[str]:
     """(gamma x.z + c)^d is a sum over monomials m of scale(m)^2 m(x) m(z)."""
     if kernel.name not in ("linear", "polynomial"):
         return [f"The {kernel.name} kernel lists no features, so w stays a sum over the rows."]
@@ -90,7 +102,7 @@ def _in_feature_space(kernel: Any, X: Floats, beta: Floats, bias: float) -> list
     rest = degree - monomials.powers_.sum(axis=1)
     ways = np.append(1, monomial_weights(X.shape[1], degree) ** 2).round()
     squares = ways * float(c) ** rest * float(gamma) ** (degree - rest)
-    inputs = ["x"] if X.shape[1] == 1 else [f"x{i + 1}" for i in range(X.shape[1])]
+    inputs = [letter] if X.shape[1] == 1 else [f"{letter}{i + 1}" for i in range(X.shape[1])]
     names, sums = monomials.get_feature_names_out(inputs), beta @ monomials.transform(X)
     features = [
         name if square == 1 else f"sqrt({square:.6g}) {name}".removesuffix(" 1")
@@ -149,7 +161,8 @@ def _draw_network(axes: Axes, network: _Network) -> None:
         axes.text(*place, text, ha="center", va="center", bbox=box, size=8)
 
     support, n_inputs = np.flatnonzero(network.beta), network.X.shape[1]
-    inputs = [f"x{i + 1}" for i in range(n_inputs)] if 1 < n_inputs <= 4 else ["x"]
+    x = network.letter
+    inputs = [f"{x}{i + 1}" for i in range(n_inputs)] if 1 < n_inputs <= 4 else [x]
     heights = np.linspace(1, 0, len(inputs) + 2)[1:-1]
     for height, name in zip(heights, inputs, strict=True):
         node((0.04, height), name, FAINT)
@@ -160,8 +173,10 @@ def _draw_network(axes: Axes, network: _Network) -> None:
         shade, share = colour(int(weight > 0)), abs(weight) / np.abs(network.beta).max()
         axes.plot([0.36, 0.74, 0.92], [level, level, 0.5], color=shade, linewidth=0.6 + 2 * share)
         axes.text(0.63, level + 0.03, f"{weight:+.3g}", color=shade, size=8, ha="center")
-        centre = _numbers(network.X[row], 2) if n_inputs <= 2 else f"row {row + 1}"
-        node((0.36, level), f"K(x, ({centre}))" if n_inputs == 2 else f"K(x, {centre})", "white")
+        centre = _numbers(network.X[row], 2) if n_inputs <= 2 else f"row {network.numbers[row]}"
+        node(
+            (0.36, level), f"K({x}, ({centre}))" if n_inputs == 2 else f"K({x}, {centre})", "white"
+        )
     node((0.92, 0.5), f"Σ + b\nb = {network.bias:.3g}", FAINT)
     axes.set(title="The same model as a network", xlim=(-0.03, 1.03), ylim=(0, 1.03))
     axes.set_axis_off()

@@ -75,14 +75,15 @@ class Capacity(Analysis):
                 f"  {f'{row.setting}={row.value:g}':<12}training {row.train_accuracy:.3f}, "
                 f"held out {row.test_accuracy:.3f}, {row.n_support} support vectors{short_of}"
             )
-        lines.append("Of each three, the middle is the best held out, so its score is flattered.")
+        lines.append("Each middle one is the best held out between the ends, so it is flattered.")
         return Finding(lines, {"capacity.png": _figure(table, fits, study.target)}, table=table)
 
 
 def _landmarks(table: pd.DataFrame, setting: str) -> list[int]:
-    """The stiffest, the best and the most flexible."""
+    """The stiffest, the best of those between, and the most flexible."""
     scores = table.test_accuracy[table.setting == setting]
-    return [scores.index[0], int(scores.idxmax()), scores.index[-1]]
+    between = scores.iloc[1:-1] if len(scores) > 2 else scores
+    return [scores.index[0], int(between.idxmax()), scores.index[-1]]
 
 
 @rendered

@@ -21,7 +21,7 @@ from svmlab.analysis.style import (
     rendered,
     shared_legend,
 )
-from svmlab.analysis.variants import Variant, predictions, tested_parts
+from svmlab.analysis.variants import Variant, predictions, share, tested_parts
 from svmlab.core.arrays import Indices
 from svmlab.core.certificate import RowKind
 from svmlab.core.errors import UserError
@@ -63,7 +63,7 @@ class Density(Analysis):
         table = pd.DataFrame(measures, pd.Index(self.nus, name="nu")).reset_index()
         lines = [f"Shares of {len(fits[0].rows):,} training rows, and of the held-out ones:"]
         for _, row in table.iterrows():
-            shares = (f"{_words(name)} {share:.2f}" for name, share in row.drop("nu").items())
+            shares = (f"{_words(name)} {value:.2f}" for name, value in row.drop("nu").items())
             lines.append(f"  nu={row.nu:<5g} {', '.join(shares)}")
         between = (table.outside <= table.nu + 1e-9) & (table.nu <= table.support_vectors + 1e-9)
         lines.append(
@@ -81,10 +81,12 @@ def _measure(fit: Trained, held_out: Rows, truth: Indices) -> dict[str, float]:
     rates = {"normal_accepted": NORMAL, "novel_rejected": NOVEL}
     return {
         # Rows on the boundary fall either side of it by rounding, and are not outside.
-        "outside": float(np.mean(certificate.kinds == RowKind.INSIDE_MARGIN)),
-        "support_vectors": certificate.n_support / len(fit.rows),
+        "outside": share(certificate.kinds == RowKind.INSIDE_MARGIN, fit.rows),
+        "support_vectors": share(np.isin(range(len(fit.rows)), fit.estimator.support_), fit.rows),
         **{
-            name: float(np.mean(guesses[truth == label] == label))
+            name: share(
+                guesses[truth == label] == label, held_out.take(np.flatnonzero(truth == label))
+            )
             for name, label in rates.items()
             if label in truth
         },

@@ -22,7 +22,7 @@ from svmlab.analysis.style import (
     rendered,
     shared_legend,
 )
-from svmlab.analysis.variants import Variant, dense
+from svmlab.analysis.variants import Variant, dense, weights_of
 from svmlab.registry import register
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult
@@ -81,14 +81,15 @@ class Hyperplanes(Analysis):
 
 
 def _measure(fit: Trained, target: Target) -> dict[str, float]:
-    X, y, f = fit.matrix(fit.rows), 2 * target.encode(fit.rows) - 1, fit.estimator.decision_function
+    rows = fit.rows.take(np.flatnonzero(weights_of(fit.rows)))
+    X, y, f = fit.matrix(rows), 2 * target.encode(rows) - 1, fit.estimator.decision_function
     agreements, length = y * f(X), np.linalg.norm(dense(fit.estimator.coef_))
     margin = agreements.min() / length if length else 0.0
     return {"geometric_margin": margin, "errors": int((agreements <= 0).sum())}
 
 
 def _span(values: pd.Series) -> str:
-    return " to ".join(dict.fromkeys(f"{end:.3g}" for end in (values.min(), values.max())))
+    return " to ".join(dict.fromkeys(f"{end:z.3g}" for end in (values.min(), values.max())))
 
 
 @rendered

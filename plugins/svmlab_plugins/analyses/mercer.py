@@ -46,7 +46,7 @@ class Mercer(Analysis):
     def examine(self, study: Study, result: RunResult) -> Finding:
         kernel, X = result.final.estimator.kernel_, result.final.matrix(result.final.rows)
         kernels = {kernel.name: kernel}
-        if kernel.input is Input.VECTORS and kernel.name != "precomputed":
+        if kernel.input is Input.VECTORS:
             kernels.setdefault("rbf", plugin(Kernel, "rbf"))
         checks = {name: mercer_check(each, X) for name, each in kernels.items()}
         lines = [f"{name}: {check}" for name, check in checks.items()]

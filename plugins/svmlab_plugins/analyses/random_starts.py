@@ -21,7 +21,7 @@ from svmlab.analysis.style import (
     rendered,
     shared_legend,
 )
-from svmlab.analysis.variants import Variant, predictions, tested_parts
+from svmlab.analysis.variants import Variant, predictions, share, tested_parts
 from svmlab.registry import register
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult
@@ -68,10 +68,10 @@ class RandomStarts(Analysis):
             networks = (plain.with_model("mlp", hidden=hidden, seed=seed) for seed in seeds)
             groups[NETWORK, hidden] = [network.fit(positions) for network in networks]
         lines = [f"Over {self.starts} starts, on {len(held_out):,} held-out rows:"]
-        tables = []
+        tables, truth = [], study.target.encode(held_out)
         for (model, hidden), fits in groups.items():
             guesses = np.array([predictions(fit, held_out) for fit in fits])
-            scores = (guesses == study.target.encode(held_out)).mean(axis=1)
+            scores = np.array([share(right, held_out) for right in guesses == truth])
             disputed = int((guesses != guesses[0]).any(axis=0).sum())
             tables.append(
                 pd.DataFrame(

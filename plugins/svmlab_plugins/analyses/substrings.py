@@ -49,7 +49,8 @@ class Substrings(Analysis):
         tested_parts(study)
 
     def examine(self, study: Study, result: RunResult) -> Finding:
-        variant = Variant.of(study)
+        # Only C is tuned at each length: every other decay would take a matrix of its own.
+        variant = Variant.of(study).with_settings(**study.plan.engine.kernel.settings())
         scores = [variant.with_settings(k=k).held_out_accuracy() for k in self.lengths]
         table = pd.DataFrame({"k": self.lengths, "test_accuracy": scores})
         pulls = _pulls(result.final)

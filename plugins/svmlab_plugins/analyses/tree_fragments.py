@@ -20,7 +20,7 @@ from svmlab.analysis.style import (
     rendered,
     shared_legend,
 )
-from svmlab.analysis.variants import Variant, accuracy, tested_parts
+from svmlab.analysis.variants import Variant, accuracy, share, tested_parts
 from svmlab.data.dataset import Indices, Rows
 from svmlab.registry import register
 from svmlab.study.baselines import baselines_for
@@ -84,7 +84,7 @@ def _bag_accuracy(study: Study, reader: Trained, positions: Indices, held_out: R
     )
     with listening():
         bag = linear.fit(reader.matrix(rows), encode(rows), rows.weights)
-    return bag.score(reader.matrix(held_out), encode(held_out))
+    return share(bag.predict(reader.matrix(held_out)) == encode(held_out), held_out)
 
 
 @rendered
