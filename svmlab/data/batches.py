@@ -70,7 +70,7 @@ def batch_of(schema: Schema, data: Any) -> Batch:
 
 
 def mark_of(grid: Grid, schema: Schema, options: FileOptions) -> Mark | None:
-    return options.decimal or grid.mark or schema.decimal
+    return options.decimal or grid.mark or schema.decimal_with(grid.delimiter)
 
 
 def with_own_day_order(schema: Schema, grid: Grid, names: dict[str, str]) -> Schema:

@@ -25,6 +25,10 @@ DATE = re.compile(
 )
 COMPACT_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])")
 YEAR_LAST = r"^(?P<a>\d\d?)(?P<by>[-/.]) ?(?P<b>\d\d?)[-/.] ?(?P<year>\d{4}|\d\d)\b"
+# As in 3/15/, Mar 15, or 15-Mar-.
+BEFORE_YEAR = r"^((?:\d\d?[-/.] ?|\pL\D*)\d\d?[a-z]*[-/., ]+|\D*\d\d?\D*\pL[-/., ]*)"
+# Tables hold more births in the 1940s than plans for the 2040s.
+SHORT_YEARS = {r"[4-9]\d": 19, r"[0-3]\d": 20}
 MICROSECONDS_PER_DAY = 86_400e6
 
 
@@ -59,10 +63,10 @@ def read_dates(texts: pa.Array, dayfirst: bool | None) -> Floats:
         pass
     # With the year first, no parser can swap the day and the month.
     order = r"\4-\3-\1" if dayfirst else r"\4-\1-\3"
-    iso = pc.replace_substring_regex(texts, YEAR_LAST, order)
-    was_year_last = pc.not_equal(iso, texts)
-    for years, century in ((r"^(69|[7-9]\d)-", r"19\1-"), (r"^(\d\d)-", r"20\1-")):
-        iso = pc.if_else(was_year_last, pc.replace_substring_regex(iso, years, century), iso)
+    iso = texts
+    for years, century in SHORT_YEARS.items():
+        iso = pc.replace_substring_regex(iso, rf"{BEFORE_YEAR}({years})\b", rf"\1{century}\2")
+    iso = pc.replace_substring_regex(iso, YEAR_LAST, order)
     days = np.full(len(texts), np.nan)
     left = np.array([bool(DATE.fullmatch(t) or COMPACT_DATE.fullmatch(t)) for t in texts.tolist()])
     for style in ("ISO8601", "mixed"):

@@ -77,7 +77,7 @@ def id_in_numbers(name: str, values: Floats, is_first: bool, has_header: bool) -
     n_distinct = n_rows if is_ordered else len(pd.unique(values))
     # Some rows of a long count may have been deleted, or copied.
     is_long = n_rows > MANY_VALUES
-    if n_distinct >= n_rows - is_long * n_rows / 5 and (
+    if n_distinct >= n_rows - is_long * n_rows / 20 and (
         np.ptp(values) < n_distinct + is_long * n_distinct / 2
     ):
         return "a counter"

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from svmlab.data.values import Values
 
 FEWEST_WORDS_IN_TEXT = 4
 FEWEST_RECURRENCES = 3
+FEWEST_MEASUREMENTS = 10
 COMPACT_DATES = (19000101, 20991231)
 # With this many different words, and this share of them, a column holds codes, not stray words.
 FEWEST_CODES, LEAST_SHARE_OF_CODES = 20, 0.1
@@ -42,7 +43,7 @@ def guess_kind(values: Values, name: str) -> Kind | None:
     filled = {text: n for text, n in sample.items() if text not in NUMBER_GAPS}
     if _mostly(filled, DATE.fullmatch):
         return Kind.DATE
-    if _mostly(filled, looks_numeric) and not _are_phrases(cells):
+    if (_mostly(filled, looks_numeric) or _are_numbers_but_one(filled)) and not _are_phrases(cells):
         return Kind.NUMBER
     n_words = sum(len(re.findall(WORD, text[:200])) * n for text, n in sample.items())
     is_wordy = n_words >= FEWEST_WORDS_IN_TEXT * sum(sample.values())
@@ -127,6 +128,12 @@ def _mostly(sample: dict[str, int], test: Callable[[str], object]) -> bool:
     total = sum(sample.values())
     are_codes = len(others) >= FEWEST_CODES and sum(others) >= LEAST_SHARE_OF_CODES * total
     return bool(total) and 2 * sum(others) <= total and not are_codes
+
+
+def _are_numbers_but_one(sample: dict[str, int]) -> bool:
+    """A word such as `unknown` may stand for the gaps, however many they are."""
+    words = (text for text in sample if not looks_numeric(text))
+    return len(sample) > FEWEST_MEASUREMENTS and len(list(islice(words, 2))) == 1
 
 
 def _are_compact_dates(numbers: np.ndarray) -> bool:

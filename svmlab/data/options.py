@@ -9,6 +9,9 @@ NameOrNumber: TypeAlias = str | int
 
 MOST_SKIPPED = 10_000
 
+# Stands for the delimiter of a file with one column.
+NO_DELIMITER = "\x1f"
+
 
 @dataclass(frozen=True)
 class FileOptions:

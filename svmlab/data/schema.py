@@ -12,7 +12,7 @@ from scipy import sparse
 
 from svmlab.core.input_kinds import Input
 from svmlab.data.limits import MOST_FEATURE_INDEX
-from svmlab.data.options import is_delimiter
+from svmlab.data.options import NO_DELIMITER, is_delimiter
 from svmlab.data.saved import damaged, validated
 
 FREE_TEXT = pd.StringDtype("pyarrow")
@@ -100,6 +100,10 @@ class Schema:
     @property
     def target(self) -> Column | None:
         return next(iter(self.having(Role.TARGET)), None)
+
+    def decimal_with(self, delimiter: str | None) -> Literal[".", ","] | None:
+        """The mark to expect of a later file. One with another delimiter was saved another way."""
+        return self.decimal if delimiter in (self.delimiter, NO_DELIMITER) else None
 
     def state(self) -> dict[str, Any]:
         """Plain JSON."""

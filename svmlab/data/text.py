@@ -156,7 +156,8 @@ class Source:
     def _not_text(self) -> UserError:
         return UserError(
             f"{self.path} is not text in {self.encoding or 'UTF-8, UTF-16 or Windows-1252'}, nor "
-            "a workbook or a Parquet file. Name its encoding, as in dataset.encoding=utf-16-le."
+            "a workbook or a Parquet file. Name its encoding, as in dataset.encoding=shift_jis, "
+            "cp1250 or utf-16-le."
         )
 
 

@@ -104,3 +104,36 @@ def test_a_later_file_may_show_another_order_of_day_and_month(load, saved):
     [batch] = read_batches(data.schema, saved(later))
     days = data.train.features["day"].tolist()
     assert batch.rows.features["day"].tolist() == data.test.features["day"].tolist() == days[::-1]
+
+
+@pytest.mark.parametrize(
+    ("later", "price"), [("price;n\n1.234;1\n", 1234), ("price,n\n1.234,1\n", 1.234)]
+)
+def test_only_a_file_saved_alike_inherits_decimal_commas(load, saved, later, price):
+    schema = load("price;n;y\n1,5;1;a\n2,5;2;b\n").schema
+    [batch] = read_batches(schema, saved(later))
+    assert batch.rows.features["price"].tolist() == [price]
+
+
+def test_a_word_in_most_rows_does_not_turn_numbers_into_categories(load):
+    table = NOISE.assign(x=NOISE["x"].astype(object).where(NOISE.index % 3 == 0, "unknown"))
+    with pytest.raises(UserError, match="row 3, column 'x': 'unknown' is no number"):
+        load(text(table))
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        "%m/%d/%y",
+        "%d.%m.%y %H:%M",
+        "%d-%b-%y",
+        "%d%b%y",
+        "%a %b %d, %y",
+        "%d %b %Y %H:%M",
+        "%Y-%b-%d",
+    ],
+)
+def test_a_short_year_has_one_century_in_every_spelling(load, style):
+    days = pd.to_datetime(["1955-03-15", "1970-12-20", "2012-11-30"])
+    data = load(text(pd.DataFrame({"born": days.strftime(style), "y": list("aba")})))
+    assert data.train.features["born"].tolist() == (days - pd.Timestamp(0)).days.tolist()

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from svmlab.core.errors import UserError
 from svmlab.data.formats.header import ROWS_SNIFFED, Expected, Layout, find_layout, mark_in, tidied
-from svmlab.data.formats.splitting import NO_DELIMITER, Dialect, Splitter, column_types
+from svmlab.data.formats.splitting import Dialect, Splitter, column_types
 from svmlab.data.grid import Grid
 from svmlab.data.numerals import looks_numeric
-from svmlab.data.options import FileOptions, is_delimiter
+from svmlab.data.options import NO_DELIMITER, FileOptions, is_delimiter
 from svmlab.data.spellings import essence
 
 # Rarest in ordinary text first: that one wins where two split the rows equally well.
@@ -44,7 +44,8 @@ def read_delimited(
     body = block.split(b"\n", above.line_num)[-1]  # type: ignore[attr-defined]
     rows = [row for row in records[layout.start :] if len(row) == len(layout.names)]
     shown = mark_in(records[layout.start :])
-    mark = options.decimal or shown or (expected.schema and expected.schema.decimal)
+    as_trained = expected.schema and expected.schema.decimal_with(dialect.delimiter)
+    mark = options.decimal or shown or as_trained
     if mark is None and dialect.delimiter == ";":
         _refuse_doubtful_points(path, records, layout)
     numeric = set() if mark == "," else expected.may_lose_spelling(layout)

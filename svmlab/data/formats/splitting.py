@@ -20,7 +20,6 @@ from svmlab.data.formats.header import ROWS_SNIFFED, Layout, is_note
 from svmlab.data.grid import Grid
 from svmlab.data.numerals import Mark
 
-NO_DELIMITER = "\x1f"
 NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 CELLS_PER_GRID = 500_000
 BYTES_SPLIT_AT_ONCE = 2**20
