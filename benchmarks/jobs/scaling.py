@@ -25,7 +25,7 @@ KEEPING = Table("What the journal and tracking add, per cent")
 DASK = Table("Two one-thread Dask workers against two threads")
 
 # On two cores, these many rows of a9a make sweeps of about ten seconds and about a minute.
-TEN_SECOND_ROWS, MINUTE_ROWS = 5800, 9000
+TEN_SECOND_ROWS, MINUTE_ROWS = 5800, 8800
 MINUTE_GRID = GRIDS["guide"] | {"gamma": 2.0 ** np.arange(-15, 4)}
 MEMORY = 4 * 10**9
 

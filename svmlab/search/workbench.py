@@ -28,10 +28,16 @@ class Workbench:
 
     The plan is always for the whole batch. So a chain's outcomes depend neither on which other
     chains are wanted nor on what ran here before, and a journal or a Dask worker may skip any.
+
+    A solver's path depends on its budget, which is a share of the search's whole `memory` wherever
+    it runs. `room` is this process's own part, for matrices.
     """
 
-    def __init__(self, search: Search, n_threads: int, memory: int) -> None:
-        self._search, self._n_threads, self._memory = search, n_threads, memory
+    def __init__(
+        self, search: Search, n_threads: int, memory: int, room: int | None = None
+    ) -> None:
+        self._search, self._n_threads = search, n_threads
+        self._memory, self._room = memory, room or memory
         self._clear()
 
     def run_chains(self, batch: Batch, wanted: set[Cell], finish: Finish) -> None:
@@ -68,7 +74,7 @@ class Workbench:
     def _plan(self, settings: list[Setting]) -> list[Chain]:
         """The chains, with those of each distinct matrix together."""
         table = self._table
-        if shares_base := len(settings) > 1 and 3 * 8 * table.size**2 <= self._memory:
+        if shares_base := len(settings) > 1 and 3 * 8 * table.size**2 <= self._room:
             table.keep_base()
         chains: dict[Kernel, dict[int, Chain]] = defaultdict(dict)
         working: dict[Kernel, Kernel] = {}
@@ -93,7 +99,7 @@ class Workbench:
 
     def _run(self, wanted: set[Cell], finish: Finish) -> None:
         table, config = self._table, get_config()
-        n_matrices = self._memory // (8 * table.size**2) - (table.base is not None)
+        n_matrices = self._room // (8 * table.size**2) - (table.base is not None)
         share = budget_share(self._memory, len(self._chains))
         plan: dict[Kernel, list[Chain]] = defaultdict(list)
         for chain in self._chains:
@@ -117,7 +123,7 @@ class Workbench:
         wave = n_matrices if 0 < n_matrices < team_size() else len(by_matrix) or 1
         for first in range(0, len(by_matrix), wave):
             chains = [chain for chains in by_matrix[first : first + wave] for chain in chains]
-            parallel_map(run, chains, None if matrices else self._memory // share)
+            parallel_map(run, chains, None if matrices else max(1, self._room // share))
 
     def _matrices(self, plan: dict[Kernel, list[Chain]], share: int) -> dict[Kernel, SharedMatrix]:
         """The last is kept, since a worker's next call may be for its other folds."""

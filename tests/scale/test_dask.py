@@ -7,6 +7,7 @@ import sys
 import time
 from collections import Counter, deque
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ import psutil
 import pytest
 
 from scale.sweeps import SEARCHES, X, assert_same, lines, run, y
-from svmlab import SVC, SweepCV, UserError
+from svmlab import SVC, SVR, Solver, SweepCV, UserError
+from svmlab.registry import lookup
 from svmlab.search.backend import Backend
 
 distributed = pytest.importorskip("distributed")
@@ -66,6 +68,20 @@ def wait_until(condition):
 @pytest.mark.parametrize("name", SEARCHES)
 def test_workers_agree_with_threads(name):
     assert_same(run(name, backend=LOCAL), run(name))
+
+
+def test_a_worker_s_solver_has_the_budget_that_a_thread_s_has():
+    """The solver's path, and so the last digits of its answer, depend on that budget."""
+
+    @dataclass(frozen=True)
+    class Checked(Solver):
+        def solve(self, problem, gram, start=None):
+            assert gram.budget == 10**9 // 2
+            return lookup(Solver, "smo")().solve(problem, gram, start)
+
+    for backend in ("threads", LOCAL):
+        search = SweepCV(SVR(solver=Checked()), {"C": [1]}, cv=2, refit=False, error_score="raise")
+        assert search.set_params(memory=10**9, backend=backend).fit(X, X[:, 0]).best_score_ > 0.5
 
 
 def test_a_local_cluster_listens_on_loopback_alone_and_keeps_nothing():

@@ -18,9 +18,11 @@ LOCAL_SETTINGS = {
     "distributed.nanny.pre-spawn-environ": {},
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
-    # These two take the GIL from a worker's one thread, many times a second.
+    # Watching themselves costs the processes a tenth of a core, and no dashboard shows it.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.tick.interval": "1s",
 }
 
 _clients: dict[tuple[int, str | int], Client] = {}

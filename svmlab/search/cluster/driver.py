@@ -78,14 +78,14 @@ class Cluster:
         self._client = connect(self._backend, self._n_threads)
         workers = self._workers(self._backend.timeout)
         if self._backend.address is None:
-            memory = max(1, self._memory // len(self._client.cluster.worker_spec))
+            budgets = self._memory, max(1, self._memory // len(self._client.cluster.worker_spec))
         else:
             # One budget for all, so that it makes no difference where a chain runs.
-            limits = [each["memory_limit"] or math.inf for each in workers.values()]
-            memory = int(min(self._memory, min(limits) / 2))
+            limit = min(each["memory_limit"] or math.inf for each in workers.values())
+            budgets = int(min(self._memory, limit)), int(min(self._memory, limit / 2))
         search = cloudpickle.dumps((self._search, get_config()))
         parcel = self._parcel(
-            search=search, plugins=local_plugins(), memory=memory, versions=versions()
+            search=search, plugins=local_plugins(), budgets=budgets, versions=versions()
         )
         return self._posted.enter_context(parcel)
 

@@ -31,7 +31,7 @@ class Visit:
         _load_plugins(contents["plugins"], worker.local_directory)
         self.search, self.config = pickle.loads(contents["search"])
         self.n_threads: int = worker.state.nthreads
-        self.bench = Workbench(self.search, self.n_threads, contents["memory"])
+        self.bench = Workbench(self.search, self.n_threads, *contents["budgets"])
         # A table's key may hold the id of a candidate's value, which must not be used again.
         self._candidates: list[Any] = []
 
@@ -50,7 +50,7 @@ class Visit:
 
 def work(search_name: str, batch_name: str, cells: set[Cell], alone: bool) -> list[Outcomes]:
     """The outcomes of each chain that starts at one of these cells, or of each cell alone."""
-    worker = get_worker()
+    worker: Any = get_worker()
     of_search, of_batch = worker.plugins[search_name], worker.plugins[batch_name]
     # A task has work for all the worker's threads. The next one waits here, ready to start.
     with of_search.lock:
