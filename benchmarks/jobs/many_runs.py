@@ -58,10 +58,11 @@ def _measure(watch: Watch, who: str, options: Options) -> None:
         watch.report("job", Timing((seconds - fits) / n_jobs))
         watch.report("memory", Timing(output.megabytes[-1] / output.megabytes[n_jobs // 4]))
         for copy in range(GROWTH * n_runs):
-            shutil.copytree(folders[copy % n_jobs], f"copies/{copy}")
-        few, many = (
-            min(_timed("compare", each)[0] for _ in range(2)) for each in ("all", "copies")
-        )
+            Path(f"copies/{copy}").mkdir(parents=True)
+            for name in ("result.json", "held_out.npz"):
+                shutil.copy(folders[copy % n_jobs] / name, f"copies/{copy}")
+        _timed("compare", "all")
+        few, many = (_timed("compare", each)[0] for each in ("all", "copies"))
         watch.report("compare", Timing(many / few, f"{few:.2f} s, then {many:.2f} s"))
 
 

@@ -1,13 +1,14 @@
 """Making or finishing runs, as the terminal shows it."""
 
 from svmlab.cli.api import run
-from svmlab.cli.multirun import LAUNCHER, multirun, resume_multirun
+from svmlab.cli.multirun import LAUNCHER, multirun, resume_multirun, words_again
 from svmlab.cli.overrides import as_typed
 from svmlab.cli.resume import RESUME, resume_run
 from svmlab.core.errors import UserError
 from svmlab.data.text import user_path
 from svmlab.report.terminal import print_summary
 from svmlab.storage.local_plugins import load_local_plugins
+from svmlab.storage.pending import pending_words
 from svmlab.storage.stored_run import CONFIG, read_run, run_folders
 from svmlab.storage.unfinished import is_unfinished
 from svmlab.study.printable import printable
@@ -30,6 +31,9 @@ def _resume(word: str, others: list[str]) -> None:
     folder = user_path(str(as_typed(word).literal_value()))
     if is_unfinished(folder) and not (folder / CONFIG).exists():
         resume_multirun(folder, others)
+    elif not any(folder.glob("*")) and (noted := pending_words(folder)):
+        overrides = [each for each in noted if not each.startswith("-")]
+        make_runs(words_again(overrides, others), is_multirun=overrides != noted)
     elif jobs := run_folders(folder):
         if stopped := [each for each in sorted(folder.iterdir()) if is_unfinished(each)]:
             raise UserError(f"{folder} holds several runs. Name one, such as {stopped[0]}.")

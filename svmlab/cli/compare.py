@@ -17,6 +17,7 @@ from svmlab.storage.held_out import HELD_OUT
 from svmlab.storage.replacing import replacing
 from svmlab.storage.spreadsheet import csv_file
 from svmlab.storage.stored_run import RESULT, read_run, run_folders
+from svmlab.storage.unfinished import is_unfinished
 from svmlab.study.printable import printable
 from svmlab.tracking.settings import Tracking
 
@@ -48,6 +49,9 @@ def compare(words: list[str]) -> None:
     print(printable(f"The table is in {output}."))
     for run in comparison.untested:
         print(printable(f"Warning: {run.name} held no rows out, and is left out."), file=sys.stderr)
+    for folder in filter(is_unfinished, folders):
+        advice = f"Warning: {folder} is not finished. To finish it: svmlab resume={folder}"
+        print(printable(advice), file=sys.stderr)
 
 
 def _lines(comparison: Comparison) -> Iterator[str]:
@@ -58,8 +62,10 @@ def _lines(comparison: Comparison) -> Iterator[str]:
         yield from _aligned([header, *map(_cells, block.itertuples())])
         yield ""
     if len(ranks := comparison.mean_ranks()):
-        yield f"Mean rank over {len(blocks)} data sets"
+        yield f"Mean rank over the {len(blocks)} tables above"
         yield from _aligned([[f"{rank:.2f}", str(run)] for run, rank in ranks.items()])
+        if missing := sorted(set(comparison.table["run"]) - set(ranks.index)):
+            yield f"  Left out, for lack of exactly one run on each: {'; '.join(missing)}"
         yield ""
     elif len(blocks) > 1:
         yield "Runs under different headings were tested on different rows, and are not ranked."

@@ -69,6 +69,15 @@ class Job:
     command: str
     data_sha256: str | None = None
 
+    def with_engine(self, **changes: Any) -> "Job":
+        return replace(self, plan=replace(self.plan, engine=replace(self.plan.engine, **changes)))
+
+    def with_default_memory(self, earlier: int | None) -> "Job":
+        """A solver's path depends on its memory, so take what an earlier try had, if it is free."""
+        if earlier is None or self.config["memory"] is not None:
+            return self
+        return self.with_engine(memory=max(LEAST_MEMORY, min(earlier, 2 * default_memory())))
+
     def config_yaml(self) -> str:
         return yaml.safe_dump(self.config, sort_keys=False, allow_unicode=True)
 

@@ -6,10 +6,14 @@ import os
 import sys
 import textwrap
 from collections.abc import Sequence
+from contextlib import nullcontext
 from importlib import import_module
 
 from svmlab.cli.options import GROUPS, yaml_options
+from svmlab.cli.overrides import as_typed, is_setting
 from svmlab.core.errors import UserError, unknown
+from svmlab.data.text import user_path
+from svmlab.storage.pending import pending
 from svmlab.tracking.settings import redact
 from svmlab.tracking.tracker import TRACKER
 
@@ -99,12 +103,21 @@ def _dispatch(words: list[str]) -> int:
         overrides.remove(command)
         getattr(import_module(f"svmlab.cli.{COMMANDS[command]}"), COMMANDS[command])(overrides)
     else:
+        _make_runs(overrides, sorted(flags))
+    return 0
+
+
+def _make_runs(overrides: list[str], flags: list[str]) -> None:
+    settings = map(as_typed, filter(is_setting, overrides))
+    given = {each.key: each.literal_value() for each in settings}
+    output = None if "resume" in given else given.get("output")
+    words = [*flags, *map(redact, overrides)]
+    with pending(user_path(output), words) if output else nullcontext():
         # First, so that MLflow loads on another core while the engine loads on this one.
         TRACKER.launch()
         from svmlab.cli.commands import make_runs
 
         make_runs(overrides, is_multirun=bool(flags))
-    return 0
 
 
 def _options_line(group: str) -> str:

@@ -1,28 +1,32 @@
 """A multirun: every job is checked, then each runs into a folder of its own."""
 
-import os
+import json
+import shlex
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
 
 from svmlab.cli.job import Job
 from svmlab.cli.overrides import Override, as_typed, expand
-from svmlab.cli.repeat import MOVED_DATA_KEYS, changed
+from svmlab.cli.repeat import MOVED_DATA_KEYS, PLACE_KEYS, changed
 from svmlab.cli.resume import resume_run
 from svmlab.cli.runner import job_of, resumable, run_job
 from svmlab.cli.schema import build
+from svmlab.cli.side_by_side import side_by_side
 from svmlab.core.errors import UserError
 from svmlab.report.terminal import print_jobs
 from svmlab.storage.local_plugins import load_local_plugins
+from svmlab.storage.provenance import files_hash
 from svmlab.storage.run_folder import as_file_name, new_folder, require_free
 from svmlab.storage.stored_run import RESULT, read_run
 from svmlab.storage.unfinished import Unfinished, begun, is_unfinished, taken_up
 from svmlab.study.printable import printable
 from svmlab.tracking.settings import HIDDEN, TrackingError, redact
-from svmlab.tracking.tracker import TRACKER
 
 LAUNCHER, LAUNCHER_KEY = "hydra/launcher=", "hydra.launcher."
 
@@ -62,23 +66,63 @@ def multirun(words: list[str]) -> None:
     sweep = new_folder("multirun")
     parent = jobs[0].output or sweep
     require_free(parent)
-    plan = {"words": list(map(redact, words)), "sweep": sweep.name}
+    plan: dict[str, Any] = {"words": list(map(redact, words)), "sweep": sweep.name}
+    plan |= {"configs": list(map(_fingerprint, jobs)), "memory": jobs[0].plan.engine.memory}
     with resumable(parent), begun(parent, plan, {}) as work:
         _run_all(work, combinations, jobs, launcher, [])
 
 
 def resume_multirun(folder: Path, words: list[str]) -> None:
     """Jobs that are whole are kept, one that was stopped is finished, and the rest are run."""
-    changes = [as_typed(word) for word in words if not _is_for_launcher(word)]
     with taken_up(folder) as work:
-        changed({}, changes, " ".join(["svmlab -m", *work.plan["words"]]))
-        if any(each.key in MOVED_DATA_KEYS for each in changes):
-            raise UserError("A multirun's jobs may each have their own data. Put it back first.")
-        latest = {word.partition("=")[0]: word for word in [*work.plan["words"], *words]}
-        if HIDDEN in (uri := latest.get("tracking.uri", "")):
-            raise UserError(f"No password is saved. Give {uri} with it.")
+        combinations, jobs, launcher = _checked(words_again(work.plan["words"], words))
+        if list(map(_fingerprint, jobs)) != work.plan["configs"]:
+            raise UserError(
+                f"An experiment, a preset or a plugin's defaults have changed since {folder} "
+                "began. Undo that, or make a new multirun."
+            )
+        for numbered, job in zip(combinations, jobs, strict=True):
+            _require_same_data(_job_folder(folder, numbered), job)
+        jobs = [job.with_default_memory(work.plan["memory"]) for job in jobs]
         with resumable(folder):
-            _run_all(work, *_checked(list(latest.values())), changes)
+            _run_all(work, combinations, jobs, launcher, _changes(words))
+
+
+def words_again(saved: list[str], given: list[str]) -> list[str]:
+    """A stopped command's words, with those that its resume was given."""
+    command = shlex.join(saved)
+    changed({}, _changes(given), command)
+    for each in _changes(given):
+        if each.key in (*MOVED_DATA_KEYS, "output"):
+            raise UserError(f"{each.key} cannot change here. The command was: {command}")
+    latest = {word.partition("=")[0]: word for word in [*saved, *given]}
+    if HIDDEN in (uri := latest.get("tracking.uri", "")):
+        raise UserError(f"No password is saved. Give {uri} with it.")
+    return list(latest.values())
+
+
+def _changes(words: list[str]) -> list[Override]:
+    return [as_typed(word) for word in words if not _is_for_launcher(word)]
+
+
+def _fingerprint(job: Job) -> str:
+    """Of all in its config that decides its result."""
+    deciding = {key: value for key, value in job.config.items() if key not in PLACE_KEYS}
+    return sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
+
+
+def _require_same_data(folder: Path, job: Job) -> None:
+    """Or the jobs that are left would see other rows than those that are done."""
+    is_done = (folder / RESULT).is_file()
+    if is_done and files_hash(job.plan.dataset) not in (None, read_run(folder).data_sha256):
+        raise UserError(
+            f"The data has changed since {folder} ran. Put it back, or make a new multirun."
+        )
+
+
+def _job_folder(parent: Path, numbered: str) -> Path:
+    number, _, name = numbered.partition(" ")
+    return parent / f"{number}_{as_file_name(name)}"
 
 
 def _checked(words: list[str]) -> tuple[dict[str, list[Override]], list[Job], Launcher]:
@@ -113,8 +157,7 @@ def _run_all(
 ) -> None:
     tasks = []
     for numbered, overrides in combinations.items():
-        number, _, name = numbered.partition(" ")
-        folder = work.folder / f"{number}_{as_file_name(name)}"
+        name, folder = numbered.partition(" ")[2], _job_folder(work.folder, numbered)
         tasks.append(Task(name, overrides, folder, work.plan["sweep"], changes))
     count = launcher.count(jobs)
     rows: list[tuple[str, dict[str, Any]]] = []
@@ -133,30 +176,20 @@ def _run_all(
 
 
 def _side_by_side(tasks: list[Task], jobs: list[Job], count: int) -> Iterator[Outcome]:
-    from joblib import Parallel, delayed
-
-    # Each worker has a logging process of its own.
-    TRACKER.stop()
-    calls = []
+    calls: list[Callable[[], Outcome]] = []
     for task, job in zip(tasks, jobs, strict=True):
         engine = job.plan.engine
-        shares = {"threads": max(1, engine.threads // count), "memory": engine.memory // count}
-        calls.append(delayed(_attempt_in_worker)(task, shares, Path.cwd()))
-    try:
-        yield from Parallel(count, return_as="generator", batch_size=1)(calls)
-    except RuntimeError as error:  # joblib's own kinds, as when the system kills a worker.
-        raise UserError(f"A job's process ended early: {str(error).splitlines()[0]}") from error
+        threads, memory = max(1, engine.threads // count), engine.memory // count
+        calls.append(partial(_attempt_in_worker, task, threads, memory))
+    return side_by_side(calls, count)
 
 
-def _attempt_in_worker(task: Task, shares: dict[str, int], directory: Path) -> Outcome:
+def _attempt_in_worker(task: Task, threads: int, memory: int) -> Outcome:
     """Classes from ./plugins/ cannot pass between processes, so the job is composed again."""
-    os.chdir(directory)
-    TRACKER.launch()
     load_local_plugins()
-    job = job_of(task.overrides)
-    plan = replace(job.plan, engine=replace(job.plan.engine, **shares))  # type: ignore[arg-type]
-    changes = [*task.changes, *(Override(key, str(share)) for key, share in shares.items())]
-    return _attempt(replace(task, changes=changes), replace(job, plan=plan))
+    job = job_of(task.overrides).with_engine(threads=threads, memory=memory)
+    shares = [Override("threads", str(threads)), Override("memory", str(memory))]
+    return _attempt(replace(task, changes=[*task.changes, *shares]), job)
 
 
 def _attempt(task: Task, job: Job) -> Outcome:

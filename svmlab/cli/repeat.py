@@ -15,7 +15,7 @@ from svmlab.data.text import user_path
 from svmlab.storage.stored_run import CONFIG, read_run
 
 REPEAT = "repeat"
-# Where and how fast a run is made changes none of its results.
+# Where and how fast a run is made changes no result beyond the solver's tolerance.
 PLACE_KEYS = ("output", "threads", "memory", "tracking", "backend")
 MOVED_DATA_KEYS = ("dataset.path", "dataset.test_path")
 GROUPS = ("dataset", "kernel", "solver", "model", "tuning")
@@ -28,7 +28,8 @@ def repeated_job(overrides: list[Override]) -> Job:
     saved = saved_config(stored.folder, stored.command)
     config = {key: value for key, value in saved.items() if key not in PLACE_KEYS}
     config = changed(config, [each for each in overrides if each is not named], stored.command)
-    return replace(make_job(config, stored.command), data_sha256=stored.data_sha256)
+    job = make_job(config, stored.command).with_default_memory(stored.memory)
+    return replace(job, data_sha256=stored.data_sha256)
 
 
 def saved_config(folder: Path, command: str) -> dict[str, Any]:

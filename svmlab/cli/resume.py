@@ -42,6 +42,7 @@ def resume_run(folder: Path, given: list[Override]) -> RunResult | None:
             _log_once(tracking, work)
             return None
         job = replace(make_job(config, origin["command"]), data_sha256=origin["data_sha256"])
+        job = job.with_default_memory(origin["memory"])
         study = prepare(job)[0]
         with resumable(folder):
             return conduct(job, study, work)

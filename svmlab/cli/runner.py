@@ -56,6 +56,7 @@ def run_job(job: Job, name: str, folder: Path, sweep: str | None = None) -> RunR
             "sweep": sweep,
             "command": job.command,
             "data_sha256": data_sha256,
+            "memory": job.plan.engine.memory,
         },
         "config_sha256": sha256(config).hexdigest(),
         "started": started,

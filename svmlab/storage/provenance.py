@@ -24,10 +24,14 @@ def versions() -> dict[str, str]:
 
 def data_hash(dataset: Dataset, data: Data) -> str:
     """The SHA-256 of the data's files, one after the other; or of its rows, if it has no file."""
+    return files_hash(dataset) or rows_hash(data)
+
+
+def files_hash(dataset: Dataset) -> str | None:
     given = [getattr(dataset, key, None) for key in ("path", "test_path")]
     files = [user_path(str(path)) for path in given if path]
     if not (files and all(path.is_file() for path in files)):
-        return rows_hash(data)
+        return None
     digest = hashlib.sha256()
     for path in files:
         with path.open("rb") as file:

@@ -41,6 +41,7 @@ class StoredRun:
     command: str
     sweep: str | None
     test: Test | None
+    memory: int | None = None
 
 
 _STORED_RUN = TypeAdapter(StoredRun)

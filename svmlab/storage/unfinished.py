@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from svmlab.core.errors import UserError
 from svmlab.storage import UNFINISHED
+from svmlab.storage.pending import forget_pending
 from svmlab.storage.stored_run import RESULT
 
 PLAN = "plan.json"
@@ -42,7 +43,7 @@ class Unfinished:
         with writing(self.folder):
             shutil.rmtree(draft, ignore_errors=True)
             try:
-                _write_files(draft, files)
+                write_files(draft, files)
                 for path in sorted(draft.iterdir(), key=lambda path: path.name == RESULT):
                     shutil.rmtree(self.folder / path.name, ignore_errors=True)
                     path.replace(self.folder / path.name)
@@ -66,11 +67,12 @@ def begun(folder: Path, plan: dict[str, Any], files: Mapping[str, bytes]) -> Ite
     draft = final.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         with writing(folder):
-            _write_files(draft, {**files, f"{UNFINISHED}/{PLAN}": json.dumps(plan).encode()})
+            write_files(draft, {**files, f"{UNFINISHED}/{PLAN}": json.dumps(plan).encode()})
             # A rename fails on a folder that holds anything, so a run that got there first is safe.
             draft.rename(final)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+    forget_pending(folder)
     try:
         with taken_up(folder) as work:
             yield work
@@ -123,7 +125,7 @@ def writing(folder: Path) -> Iterator[None]:
         raise UserError(f"Cannot write {folder}: {error.strerror}.") from error
 
 
-def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)

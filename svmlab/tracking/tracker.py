@@ -75,8 +75,10 @@ class Tracker:
     def _stopping_on_error(self, at_once: bool) -> Iterator[None]:
         try:
             yield
-        except BaseException:
-            self.stop(at_once)
+        except BaseException as error:
+            # A store's refusal leaves the process sound, unless it has half a run to discard.
+            if not (at_once and isinstance(error, TrackingError)):
+                self.stop(at_once)
             raise
 
     def _request(self, method: str, tracking: Tracking, *arguments: Any, wait: bool = True) -> Any:
@@ -92,6 +94,7 @@ class Tracker:
                 reply = pickle.load(process.stdout)
                 self._replies_due -= 1
         except (EOFError, BrokenPipeError):
+            self.stop()
             reply = tracking.failure("log to", RuntimeError("MLflow's process ended early."))
         if isinstance(reply, TrackingError):
             raise reply

@@ -1,5 +1,6 @@
 """The MLflow UI, served on loopback."""
 
+import json
 import os
 import signal
 import socket
@@ -12,11 +13,17 @@ from http.client import HTTPConnection
 
 from svmlab.core.errors import UserError
 from svmlab.tracking.settings import Tracking, redact
-from svmlab.tracking.store import open_store
+from svmlab.tracking.store import Store, open_store
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5000
 POLL_SECONDS = 0.2
+VIEW = "svmlab"
+SCORES = ("test_accuracy", "test_rmse", "test_ndcg")
+COLUMNS = {
+    "params": ("dataset",),
+    "metrics": (*SCORES, "n_support", "margin", "log10_C", "log10_sigma"),
+}
 
 
 def serve(tracking: Tracking, port: int | None) -> None:
@@ -24,6 +31,7 @@ def serve(tracking: Tracking, port: int | None) -> None:
     port = port if tracking.is_server else _free_port(port)
     store = open_store(tracking)
     page = f"/#/experiments/{store.experiment_id}/runs?workflowType=machine_learning"
+    page += _with_columns(store)
     if tracking.is_server:
         print(redact(tracking.uri.rstrip("/")) + page)
         return
@@ -49,6 +57,17 @@ def serve(tracking: Tracking, port: int | None) -> None:
         except KeyboardInterrupt:
             server.terminate()
             server.wait()
+
+
+def _with_columns(store: Store) -> str:
+    """The link's part for a shared view, without which the table hides every param and metric."""
+    columns = [f"{kind}.`{name}`" for kind, names in COLUMNS.items() for name in names]
+    # A store that takes no writes still has its plain table.
+    with suppress(Exception):
+        view = json.dumps({"selectedColumns": columns})
+        store.client.set_experiment_tag(store.experiment_id, f"mlflow.sharedViewState.{VIEW}", view)
+        return f"&viewStateShareKey={VIEW}"
+    return ""
 
 
 def _free_port(wanted: int | None) -> int:

@@ -4,6 +4,8 @@ import json
 import multiprocessing
 import os
 import resource
+import select
+import signal
 import sys
 import threading
 import time
@@ -13,7 +15,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from svmlab.cli import runner
 from svmlab.cli.main import main
+from svmlab.cli.resume import resume_run
+from svmlab.cli.side_by_side import _call_for
 from svmlab.storage.unfinished import Unfinished, taken_up
 from svmlab.study.study import Study
 from svmlab.tracking.settings import Tracking
@@ -21,8 +26,8 @@ from svmlab.tracking.store import open_store
 from svmlab.tracking.tracker import TRACKER
 from svmlab.tracking.worker import serve
 
-GRID = "tuning=grid tuning.values.sigma=[0.5,1,2,4] tuning.child_runs=true"
-SWEEP = f"dataset=iris evaluation.folds=2 {GRID}"
+GRID = "tuning=grid tuning.values.sigma=[1,4] tuning.child_runs=true"
+SWEEP = f"dataset=iris evaluation.folds=2 tuning.folds=3 {GRID}"
 SAME = ("trials.csv", "predictions.csv", "support_vectors.csv", "model/model.json")
 TABLE = "x,z,y\n" + "".join(f"{n % 7 + 3 * (n % 2)}.5,{n * n % 11},{n % 2}\n" for n in range(40))
 
@@ -102,7 +107,7 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_result(command, store, m
         assert Path(f"{name}.chains").read_text() == Path("whole.chains").read_text() != "0"
         assert sorted(os.listdir(name)) == sorted(os.listdir("whole"))  # noqa: PTH208
         run_id = json.loads(Path(name, "result.json").read_text())["run_id"]
-        assert logged(store, name) == ({run_id: "FINISHED"}, ["FINISHED"] * 4)
+        assert logged(store, name) == ({run_id: "FINISHED"}, ["FINISHED"] * 2)
     assert n_stopped
 
 
@@ -117,7 +122,7 @@ def test_half_a_logged_run_is_replaced_by_a_whole_one(command, store, step):
     assert list(logged(store, step)[0].values()) == ["RUNNING"]
     assert command("resume=r")[0] == 0
     parents, children = logged(store, step)
-    assert [*parents.values(), *children] == ["FINISHED"] * 5
+    assert [*parents.values(), *children] == ["FINISHED"] * 3
 
 
 def test_ctrl_c_leaves_no_run_and_a_resume_refuses_changes(command, store, monkeypatch):
@@ -145,6 +150,66 @@ def test_ctrl_c_leaves_no_run_and_a_resume_refuses_changes(command, store, monke
         Path(path).write_text(text)
     assert [command("resume=run")[0] for _ in range(2)] == [0, 0]
     assert list(logged(store, "interrupted")[0].values()) == ["FINISHED"]
+
+
+@pytest.mark.parametrize("many", ["", "-m model.C=1,2"])
+def test_a_command_killed_before_it_has_a_folder_resumes_too(command, store, many):
+    def die_while_reading():
+        runner.compose_config = lambda *_: os._exit(9)
+
+    line = f"{many} dataset=iris tuning=none evaluation=none tracking.uri={store.uri}"
+    forked(f"{line} output=deep/run", die_while_reading).join()
+    assert "seed comes from" in command("resume=deep/run seed=1")[2]
+    assert command("resume=deep/run")[0] == 0
+    assert len(list(Path("deep/run").rglob("result.json"))) == (2 if many else 1)
+    assert [path.name for path in Path().iterdir()] == ["deep"]
+
+
+def test_a_resume_and_a_repeat_have_the_memory_that_the_run_had(command, run, monkeypatch):
+    interrupt(monkeypatch)
+    monkeypatch.setattr("svmlab.cli.job.default_memory", lambda: 10**8)
+    assert command("dataset=iris tuning=none evaluation=none output=run")[0] == 130
+    monkeypatch.setattr("svmlab.cli.job.default_memory", lambda: 10**9)
+    assert resume_run(Path("run"), []).plan.engine.memory == 10**8
+    assert run("repeat=run").plan.engine.memory == 10**8
+
+
+def test_a_multirun_is_not_resumed_on_other_data_or_another_preset(command, monkeypatch, capsys):
+    interrupt(monkeypatch, at_call=3)
+    Path("conf/kernel").mkdir(parents=True)
+    texts = {"t.csv": TABLE, "conf/kernel/wide.yaml": "name: rbf\nsigma: 0.5"}
+    for path, text in texts.items():
+        Path(path).write_text(text)
+    line = "-m dataset.path=t.csv kernel=wide tuning=none evaluation=holdout model.C=1,2,3,4"
+    assert command(f"{line} output=all")[0] == 130
+    assert main(["compare", "all"]) == 0
+    assert "all is not finished" in capsys.readouterr().err
+    for path, words in zip(texts, ("data has changed", "a preset"), strict=True):
+        Path(path).write_text(texts[path].replace("0.5", "0.6"))
+        status, out, errors = command("resume=all")
+        assert (status, out, words in errors) == (2, "", True)
+        Path(path).write_text(texts[path])
+
+
+def test_a_worker_ends_with_a_command_that_is_killed():
+    def command():
+        def job():
+            Path("worker").write_text(str(os.getpid()))
+            os.kill(os.getppid(), signal.SIGKILL)
+            time.sleep(60)
+
+        TRACKER.launch = lambda: None
+        worker = fork.Process(target=_call_for, args=(os.getpid(), Path.cwd(), job))
+        worker.start()
+        worker.join()
+
+    fork = multiprocessing.get_context("fork")
+    reader, writer = os.pipe()
+    fork.Process(target=command).start()
+    os.close(writer)
+    with os.fdopen(reader) as pipe:  # It closes when both processes have ended.
+        assert select.select([pipe], [], [], 30)[0]
+    assert Path("worker").exists()
 
 
 def test_a_multirun_resumes_with_each_job_logged_once(command, store, monkeypatch):

@@ -1,0 +1,40 @@
+"""A command's words, kept from its first instant until its folder exists.
+
+Loading the libraries and reading the data come before the folder, and a kill may come then too.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from pathlib import Path
+
+
+@contextmanager
+def pending(folder: Path, words: list[str]) -> Iterator[None]:
+    """Only a kill or Ctrl-C leaves the note behind. A run does not depend on writing it."""
+    with suppress(OSError):
+        _note(folder).write_text(json.dumps(words))
+    try:
+        yield
+    except Exception:
+        forget_pending(folder)
+        raise
+    forget_pending(folder)
+
+
+def pending_words(folder: Path) -> list[str] | None:
+    with suppress(OSError, ValueError):
+        return list(json.loads(_note(folder).read_bytes()))
+    return None
+
+
+def forget_pending(folder: Path) -> None:
+    with suppress(OSError):
+        _note(folder).unlink()
+
+
+def _note(folder: Path) -> Path:
+    """In the working directory, since the folder's parents may not exist yet."""
+    return Path(f".svmlab-{sha256(os.fsencode(folder.absolute())).hexdigest()[:16]}.pending")
