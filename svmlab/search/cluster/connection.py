@@ -3,6 +3,7 @@
 import atexit
 import logging
 import os
+import signal
 import threading
 
 import dask
@@ -50,6 +51,11 @@ def disconnect() -> None:
             cluster.close()
 
 
+def dask_setup(worker: object) -> None:
+    """Dask calls this in each local worker. Ctrl-C is for the driver alone to act on."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 def _join(address: str, timeout: float) -> Client:
     try:
         client = Client(address, timeout=timeout, set_as_default=False)
@@ -63,16 +69,23 @@ def _join(address: str, timeout: float) -> Client:
 
 
 def _start(n_workers: int) -> Client:
-    with dask.config.set(LOCAL_SETTINGS):
-        cluster = LocalCluster(
-            n_workers=n_workers,
-            threads_per_worker=1,
-            host=LOOPBACK,
-            dashboard_address=None,
-            # With a throwaway certificate, the machine's other users cannot send it work.
-            security=True,
-            # svmlab keeps to a budget of its own.
-            memory_limit=0,
-            silence_logs=logging.CRITICAL,
-        )
+    try:
+        with dask.config.set(LOCAL_SETTINGS):
+            cluster = LocalCluster(
+                n_workers=n_workers,
+                threads_per_worker=1,
+                host=LOOPBACK,
+                dashboard_address=None,
+                # With a throwaway certificate, the machine's other users cannot send it work.
+                security=True,
+                # svmlab keeps to a budget of its own.
+                memory_limit=0,
+                preload=[__name__],
+                silence_logs=logging.CRITICAL,
+            )
+    except RuntimeError as error:
+        raise UserError(
+            f"Cannot start a local Dask cluster: {error} Its workers import the main script, so "
+            'a script must keep its work under `if __name__ == "__main__":`.'
+        ) from error
     return Client(cluster, set_as_default=False)
