@@ -45,12 +45,17 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def default_memory() -> int:
-    """Half of the memory that is available now, in bytes."""
+    """Half of the memory that is available now, in bytes, rounded down by up to a third.
+
+    The budget sets the solver's block sizes, and so a result's last digits. Rounding keeps it the
+    same from one run to the next.
+    """
     available = psutil.virtual_memory().available
     # psutil sees the machine, and not a container's limit.
     with suppress(OSError, ValueError):
         available = min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return available // 2
+    step = 1 << max(0, available.bit_length() - 3)
+    return available // 2 // step * step
 
 
 def budget_share(budget: int, n_jobs: int) -> int:
