@@ -13,6 +13,7 @@ from svmlab.analysis.style import (
     BLUE,
     GREY,
     INK,
+    SKY,
     colour,
     mark,
     panels,
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_MARKS, MOST_NAMED_CLASSES = 3000, 10
-DRAWN_TASKS = (Task.CLASSIFICATION, Task.REGRESSION, Task.NOVELTY)
 TINT = 0.13
 LINE: dict[str, Any] = {"color": INK, "linewidth": 1.6}
 DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": "--"}
@@ -42,8 +42,7 @@ DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": "--"}
 def boundary_png(trained: Trained, target: Target) -> bytes | None:
     """The figure of a run's model, or None unless its features are one or two quantities."""
     are_vectors = trained.preprocessor.layout.form is Input.VECTORS
-    can_draw = are_vectors and target.task in DRAWN_TASKS and width(trained.rows) > 0
-    return _figure(trained, target) if can_draw else None
+    return _figure(trained, target) if are_vectors and width(trained.rows) else None
 
 
 @rendered
@@ -62,6 +61,8 @@ def draw_model(axes: Axes, trained: Trained, target: Target, plane: Plane | None
     points = places(trained.rows)
     if target.task is Task.REGRESSION:
         heights = _draw_regression(axes, plane, trained, target.encode(trained.rows))
+    elif target.task is Task.RANKING:
+        heights = _draw_scores(axes, plane, trained)
     elif len(getattr(trained.estimator, "classes_", ())) > 2:
         heights = _draw_regions(axes, plane, trained, target)
     else:
@@ -94,6 +95,9 @@ def draw_rows(axes: Axes, spots: Floats, rows: Rows, target: Target) -> None:
     elif target.task is Task.REGRESSION and rows.features.shape[1] == 2:
         field = axes.images[0]
         mark(axes, spots, c=y, cmap=field.cmap, norm=field.norm, ec=INK, **marks)
+    elif target.task is Task.RANKING:
+        mark(axes, spots, c=y, cmap="Oranges", ec=GREY, **marks)
+        axes.figure.colorbar(axes.collections[-1], label="relevance")
     else:
         mark(axes, spots, c=BLUE, ec="white", label="training row", **marks)
 
@@ -164,12 +168,29 @@ def _leads(estimator: Any, X: Any) -> list[Floats]:
     ]
 
 
+def _draw_scores(axes: Axes, plane: Plane, trained: Trained) -> Floats:
+    """A ranking has no boundary: only differences of its score count."""
+    f = plane.shaped(trained.estimator.predict(plane.matrix(trained)))
+    if f.ndim == 1:
+        axes.plot(plane.ticks[0], f, label="score", **LINE)
+        axes.set_ylabel("score")
+    elif np.ptp(f):
+        axes.plot([], [], label="equal scores", color=GREY, linewidth=0.8)
+        levels = axes.contour(*plane.ticks, f, colors=[GREY], linewidths=0.8, linestyles="-")
+        axes.clabel(levels, fontsize=7)
+    return trained.estimator.predict(trained.matrix(trained.rows))
+
+
 def _draw_regression(axes: Axes, plane: Plane, trained: Trained, y: Floats) -> Floats:
+    from matplotlib.colors import LinearSegmentedColormap
+
     f = plane.shaped(trained.estimator.predict(plane.matrix(trained)))
     if f.ndim == 2:
         extent: Any = [end for ticks in plane.ticks for end in ticks[[0, -1]]]
+        # Light enough throughout for the rings to show.
+        shades = LinearSegmentedColormap.from_list("field", ["white", SKY])
         image = axes.imshow(
-            f, "Blues", vmin=y.min(), vmax=y.max(), origin="lower", extent=extent, aspect="auto"
+            f, shades, vmin=y.min(), vmax=y.max(), origin="lower", extent=extent, aspect="auto"
         )
         axes.figure.colorbar(image, label="prediction (field) and target (marks)")
         return y

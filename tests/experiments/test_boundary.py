@@ -75,6 +75,19 @@ def test_labels_stay_text_and_gaps_are_no_obstacle(run, drawn):
     assert axes.get_xlabel() == r"$\frac$"
 
 
+@pytest.mark.parametrize("ignored", ["c", "[b,c]"])
+def test_a_ranking_is_drawn_with_its_support_vectors(run, drawn, ignored):
+    a, b, c = np.random.default_rng(0).normal(size=(3, 40))
+    grades = np.digitize(a + c / 2, [0, 1])
+    table = pd.DataFrame({"a": a, "b": b, "c": c, "q": np.arange(40) // 8, "y": grades})
+    table.to_csv("queries.csv", index=False)
+    result = run(f"dataset.path=queries.csv dataset.query=q dataset.ignore={ignored} {QUICK}")
+    axes = drawn(lambda axes: draw_model(axes, result.final, result.target))
+    ringed = sum(len(places) for label, places in marks(axes).items() if "support" in label)
+    assert ringed == result.metrics["n_support"] > 0
+    assert (result.folder / "figures" / "boundary.png").is_file()
+
+
 def test_more_features_have_no_picture(run):
     result = run(f"dataset=iris {QUICK}")
     assert boundary_png(result.final, result.target) is None
