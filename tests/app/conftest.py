@@ -19,7 +19,7 @@ def work_in_scratch(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def store(tmp_path_factory):
     """One real MLflow store for the tests that need none of their own: making one takes seconds."""
-    return open_store(Tracking(f"sqlite:///{tmp_path_factory.mktemp('store')}/mlflow.db"))
+    return open_store(Tracking(f"sqlite:///{tmp_path_factory.getbasetemp()}/mlflow.db"))
 
 
 @pytest.fixture

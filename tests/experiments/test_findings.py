@@ -193,7 +193,7 @@ def test_ranking(find):
 
 
 def test_promoters_from_a_file(find, public_data):
-    finding = find(f"dna dataset.path={public_data}/strings/promoters.data")
+    finding = find(f"dna dataset.path={public_data}/strings/promoters.data analysis.lengths=[1,5]")
     assert finding.table.test_accuracy.max() > 0.85
 
 
