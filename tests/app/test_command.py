@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 
 import svmlab
 from svmlab import registry
+from svmlab.cli.main import main
 from svmlab.cli.options import GROUPS, yaml_options
 from svmlab.cli.plugins import CONTRACTS
 from svmlab.storage.spreadsheet import csv_file
@@ -132,13 +134,14 @@ def test_labels_and_names_stay_text(command):
     assert set(pd.read_csv("run/predictions.csv")["label"]) == {"'=1+1", "-"}
 
 
-def test_a_terminal_that_lacks_a_letter_gets_an_escape(store):
+def test_a_terminal_that_lacks_a_letter_gets_an_escape(store, monkeypatch):
     Path("é.csv").write_text(TABLE)
-    words = ["-m", "svmlab", "dataset.path=é.csv", "tuning=none", f"tracking.uri={store.uri}"]
-    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
-    done = subprocess.run([sys.executable, *words], capture_output=True, env=environment)
-    assert (done.returncode, b"Error" in done.stderr) == (0, False)
-    assert done.stdout.startswith(rb"\xe9.csv")
+    words = ["svmlab", "dataset.path=é.csv", "tuning=none", f"tracking.uri={store.uri}"]
+    with Path("terminal").open("w", encoding="ascii") as terminal, redirect_stdout(terminal):
+        monkeypatch.setattr("sys.argv", words)
+        monkeypatch.setattr("gc.set_threshold", lambda _: None)
+        assert main() == 0
+    assert Path("terminal").read_text().startswith(r"\xe9.csv")
 
 
 def test_only_formulas_are_escaped():

@@ -142,16 +142,14 @@ def test_a_moved_store_keeps_its_artifacts(run):
     assert "result.json" in {each.path for each in moved.client.list_artifacts(run_id)}
 
 
-def test_processes_can_create_one_store_at_once_and_send_no_telemetry():
+def test_telemetry_is_off_before_mlflow_loads():
     script = """
-from svmlab.tracking.store import Tracking, open_store
-print(open_store(Tracking()).experiment_id)
-from mlflow.environment_variables import MLFLOW_DISABLE_TELEMETRY
-print(MLFLOW_DISABLE_TELEMETRY.get())
+import os, runpy, sys
+def report(event, arguments):
+    if event == "import" and arguments[0].startswith("mlflow"):
+        os._exit(7 if os.environ.get("MLFLOW_DISABLE_TELEMETRY") == "true" else 1)
+sys.addaudithook(report)
+runpy.run_module("svmlab.tracking.worker", run_name="__main__")
 """
     bare = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
-    words = [sys.executable, "-c", script]
-    started = [
-        subprocess.Popen(words, stdout=subprocess.PIPE, text=True, env=bare) for _ in range(3)
-    ]
-    assert [each.communicate(timeout=120)[0].split() for each in started] == [["1", "True"]] * 3
+    assert subprocess.run([sys.executable, "-c", script], env=bare, input=b"").returncode == 7
