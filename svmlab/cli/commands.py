@@ -1,5 +1,7 @@
 """Making or finishing runs, as the terminal shows it."""
 
+from pathlib import Path
+
 from svmlab.cli.api import run
 from svmlab.cli.multirun import LAUNCHER, multirun, resume_multirun, words_again
 from svmlab.cli.overrides import as_typed
@@ -8,7 +10,7 @@ from svmlab.core.errors import UserError
 from svmlab.data.text import user_path
 from svmlab.report.terminal import print_summary
 from svmlab.storage.local_plugins import load_local_plugins
-from svmlab.storage.pending import pending_words
+from svmlab.storage.pending import note_pending, pending_words
 from svmlab.storage.stored_run import CONFIG, read_run, run_folders
 from svmlab.storage.unfinished import is_unfinished
 from svmlab.study.printable import printable
@@ -32,8 +34,7 @@ def _resume(word: str, others: list[str]) -> None:
     if is_unfinished(folder) and not (folder / CONFIG).exists():
         resume_multirun(folder, others)
     elif not any(folder.glob("*")) and (noted := pending_words(folder)):
-        overrides = [each for each in noted if not each.startswith("-")]
-        make_runs(words_again(overrides, others), is_multirun=overrides != noted)
+        _begin_again(folder, noted, others)
     elif jobs := run_folders(folder):
         if stopped := [each for each in sorted(folder.iterdir()) if is_unfinished(each)]:
             raise UserError(f"{folder} holds several runs. Name one, such as {stopped[0]}.")
@@ -42,3 +43,13 @@ def _resume(word: str, others: list[str]) -> None:
         print_summary(result)
     else:
         print(printable(f"{folder} is finished, and is MLflow run {read_run(folder).run_id}."))
+
+
+def _begin_again(folder: Path, noted: list[str], others: list[str]) -> None:
+    overrides = [each for each in noted if not each.startswith("-")]
+    try:
+        make_runs(words_again(overrides, others), is_multirun=overrides != noted)
+    except UserError:
+        if not folder.exists():  # As when the store is down: the next try needs the words too.
+            note_pending(folder, noted)
+        raise

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ from svmlab.storage.held_out import HELD_OUT
 from svmlab.storage.replacing import replacing
 from svmlab.storage.spreadsheet import csv_file
 from svmlab.storage.stored_run import RESULT, read_run, run_folders
-from svmlab.storage.unfinished import is_unfinished
+from svmlab.storage.unfinished import is_unfinished, resume_command
 from svmlab.study.printable import printable
 from svmlab.tracking.settings import Tracking
 
@@ -29,15 +29,20 @@ holds zero, and real where it stands up to a test of every pair of runs."""
 @dataclass(frozen=True)
 class Request:
     output: str = "comparison.csv"
+    runs: Literal["all"] | None = None
 
 
 def compare(words: list[str]) -> None:
     """A word that is no setting names a run, or a folder of runs."""
     own, tracking = sections_of([word for word in words if is_setting(word)], "tracking")
-    output = user_path(build(Request, own, "", "compare").output)
+    request = build(Request, own, "", "compare")
+    output = user_path(request.output)
     named = [word for word in words if not is_setting(word)]
+    if named and request.runs:
+        raise UserError("Give runs=all or name the runs, not both.")
     with Locator(build(Tracking, tracking, "tracking."), [RESULT, HELD_OUT]) as locator:
-        folders = [locator.folder(run) for run in named] or locator.last_multirun()
+        unnamed = locator.whole_experiment if request.runs else locator.last_multirun
+        folders = [locator.folder(run) for run in named] or unnamed()
         inner = (run_folders(each) or [each] for each in folders)
         runs = [read_run(f) for f in {f.resolve(): f for each in inner for f in each}.values()]
         if len(runs) < 2:
@@ -50,7 +55,7 @@ def compare(words: list[str]) -> None:
     for run in comparison.untested:
         print(printable(f"Warning: {run.name} held no rows out, and is left out."), file=sys.stderr)
     for folder in filter(is_unfinished, folders):
-        advice = f"Warning: {folder} is not finished. To finish it: svmlab resume={folder}"
+        advice = f"Warning: {folder} is not finished. To finish it: {resume_command(folder)}"
         print(printable(advice), file=sys.stderr)
 
 

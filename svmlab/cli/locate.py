@@ -51,7 +51,10 @@ class Locator:
         found = self._latest(in_multirun=True)
         if isinstance(found, StoredRun):
             return [found.folder.parent]
-        return self._fetch(self._search("multirun", found.sweep))
+        return self._fetch(self._search("run_ids", found.sweep))
+
+    def whole_experiment(self) -> list[Path]:
+        return self._fetch(self._search("run_ids", None) or [])
 
     def _latest(self, in_multirun: bool) -> StoredRun | Logged:
         """With no store named, outputs/ counts too: its last run may not be in the default one."""

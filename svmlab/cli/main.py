@@ -34,7 +34,7 @@ Tune a support vector machine, score it on held-out rows, and log the run to MLf
   svmlab resume=FOLDER               finish a run or a multirun that was stopped
   svmlab repeat=FOLDER               that run again
   svmlab predict [run=latest|RUN_ID|FOLDER] dataset.path=FILE [predictions=FILE]
-  svmlab compare [RUN ...]           the last multirun, or these runs, ranked
+  svmlab compare [RUN ...|runs=all]  the last multirun, or these runs, ranked
   svmlab mercer [KEY=VALUE ...]      is this kernel valid on this data?
   svmlab check [GROUP=NAME ...]      test your own plugins against their contracts
   svmlab list [GROUP ...]            each plugin's keys and defaults, and each experiment

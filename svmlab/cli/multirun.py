@@ -24,7 +24,7 @@ from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.provenance import files_hash
 from svmlab.storage.run_folder import as_file_name, new_folder, require_free
 from svmlab.storage.stored_run import RESULT, read_run
-from svmlab.storage.unfinished import Unfinished, begun, is_unfinished, taken_up
+from svmlab.storage.unfinished import Unfinished, begun, is_unfinished, resume_command, taken_up
 from svmlab.study.printable import printable
 from svmlab.tracking.settings import HIDDEN, TrackingError, redact
 
@@ -172,7 +172,9 @@ def _run_all(
         work.finish()
     print_jobs(rows, work.folder)
     if n_failed := sum(figures == Outcome().figures for _, figures in rows):
-        raise UserError(f"{n_failed} of {len(tasks)} jobs failed.")
+        again = f" To try them again: {resume_command(work.folder)}"
+        advice = again if is_unfinished(work.folder) else ""
+        raise UserError(f"{n_failed} of {len(tasks)} jobs failed.{advice}")
 
 
 def _side_by_side(tasks: list[Task], jobs: list[Job], count: int) -> Iterator[Outcome]:

@@ -22,7 +22,7 @@ from svmlab.storage.provenance import data_hash, versions
 from svmlab.storage.run_folder import require_free, run_files, set_run_id
 from svmlab.storage.saving import saved_files
 from svmlab.storage.stored_run import CONFIG
-from svmlab.storage.unfinished import Unfinished, begun, is_unfinished
+from svmlab.storage.unfinished import Unfinished, begun, is_unfinished, resume_command
 from svmlab.study.result import RunResult, finite_metrics
 from svmlab.study.room import require_room
 from svmlab.study.study import Study
@@ -124,7 +124,7 @@ def resumable(folder: Path) -> Iterator[None]:
         yield
     except (UserError, KeyboardInterrupt) as error:
         if is_unfinished(folder) and isinstance(error.__cause__ or error, PASSING_TROUBLES):
-            error.__notes__ = [f"To finish it: svmlab {shlex.quote(f'resume={folder}')}"]
+            error.__notes__ = [f"To finish it: {resume_command(folder)}"]
         raise
 
 

@@ -13,15 +13,20 @@ from pathlib import Path
 
 @contextmanager
 def pending(folder: Path, words: list[str]) -> Iterator[None]:
-    """Only a kill or Ctrl-C leaves the note behind. A run does not depend on writing it."""
-    with suppress(OSError):
-        _note(folder).write_text(json.dumps(words))
+    """Only a kill or Ctrl-C leaves the note behind."""
+    note_pending(folder, words)
     try:
         yield
     except Exception:
         forget_pending(folder)
         raise
     forget_pending(folder)
+
+
+def note_pending(folder: Path, words: list[str]) -> None:
+    # A run in a read-only working directory does without.
+    with suppress(OSError):
+        _note(folder).write_text(json.dumps(words))
 
 
 def pending_words(folder: Path) -> list[str] | None:

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import shlex
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -106,6 +107,10 @@ def taken_up(folder: Path) -> Iterator[Unfinished]:
 
 def is_unfinished(folder: Path) -> bool:
     return (folder / UNFINISHED / PLAN).is_file()
+
+
+def resume_command(folder: Path) -> str:
+    return f"svmlab {shlex.quote(f'resume={folder}')}"
 
 
 def write_whole(path: Path, content: bytes) -> None:

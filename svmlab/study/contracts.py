@@ -2,11 +2,13 @@
 
 import json
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from svmlab.core.axis import Axis
+from svmlab.core.errors import UserError
 from svmlab.core.kernel import Kernel
 from svmlab.core.solver import Solver
 from svmlab.estimators.classifiers import SVC
@@ -78,6 +80,9 @@ def check_solver(solver: Solver) -> None:
 
 
 def check_strategy(strategy: TuningStrategy) -> None:
+    # The user may have pinned every setting.
+    with suppress(UserError):
+        strategy.propose((), [])
     first = _search(strategy)
     require(first == _search(strategy), "the same scores gave different points: resume needs one")
     require(all(first.count(point) == 1 for point in first), "it proposes a point twice")

@@ -18,9 +18,9 @@ class RunSearch:
         runs = self._search(f"tags.`{tag}` LIKE '%'", max_results=1)
         return _logged(runs[0]) if runs else None
 
-    def multirun(self, sweep: str) -> list[str]:
-        """The ids of its runs, in the order they ran."""
-        query = f"tags.`{SWEEP_TAG}` = '{sweep}'"
+    def run_ids(self, sweep: str | None) -> list[str]:
+        """Of a multirun, or else of the whole experiment, in the order they ran."""
+        query = f"tags.`{SWEEP_TAG}` = '{sweep}'" if sweep else f"tags.`{VERSION_TAG}` LIKE '%'"
         pages = [self._search(query)]
         while pages[-1].token:
             pages.append(self._search(query, page_token=pages[-1].token))

@@ -65,7 +65,11 @@ class Tracking:
 
     def failure(self, doing: str, error: BaseException) -> TrackingError:
         """A library's error as one line. It may quote the password outside any URI."""
-        reason = str(error).partition("\n")[0]
+        first = error
+        while first.__context__ is not None:
+            first = first.__context__
+        # The HTTP libraries wrap "Connection refused" in several lines of their own.
+        reason = str(first if isinstance(first, ConnectionError) else error).partition("\n")[0]
         text = f"Cannot {doing} tracking.uri={self.uri}: {reason}"
         for found in PASSWORD.finditer(self.uri):
             secret = found[0].removeprefix(found["before"] or found["key"])

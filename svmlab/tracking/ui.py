@@ -19,10 +19,20 @@ LOOPBACK = "127.0.0.1"
 USUAL_PORT = 5000
 POLL_SECONDS = 0.2
 VIEW = "svmlab"
-SCORES = ("test_accuracy", "test_rmse", "test_ndcg")
-COLUMNS = {
-    "params": ("dataset",),
-    "metrics": (*SCORES, "n_support", "margin", "log10_C", "log10_sigma"),
+METRICS = (
+    "test_accuracy",
+    "test_rmse",
+    "test_ndcg",
+    "n_support",
+    "margin",
+    "log10_C",
+    "log10_sigma",
+)
+# By MLflow's own names, in pixels.
+WIDTHS = {
+    "attributes.`Run Name`": 280,
+    **{f"metrics.`{name}`": 125 for name in METRICS},
+    "params.`dataset`": 125,
 }
 
 
@@ -61,11 +71,11 @@ def serve(tracking: Tracking, port: int | None) -> None:
 
 def _with_columns(store: Store) -> str:
     """The link's part for a shared view, without which the table hides every param and metric."""
-    columns = [f"{kind}.`{name}`" for kind, names in COLUMNS.items() for name in names]
+    view = {"selectedColumns": [*WIDTHS][1:], "columnOrder": [*WIDTHS], "columnWidths": WIDTHS}
     # A store that takes no writes still has its plain table.
     with suppress(Exception):
-        view = json.dumps({"selectedColumns": columns})
-        store.client.set_experiment_tag(store.experiment_id, f"mlflow.sharedViewState.{VIEW}", view)
+        tag = f"mlflow.sharedViewState.{VIEW}"
+        store.client.set_experiment_tag(store.experiment_id, tag, json.dumps(view))
         return f"&viewStateShareKey={VIEW}"
     return ""
 

@@ -88,6 +88,17 @@ def test_compare_ranks_each_data_set_apart_and_pairs_the_rows(multirun, store, c
     assert call(f"compare tracking.uri={store.uri} tracking.experiment=compared")[1] == out
 
 
+def test_compare_takes_every_run_of_an_experiment_from_its_store(run, store, call):
+    line = "dataset=iris evaluation=holdout tracking.experiment=apart"
+    ids = {
+        run(f"{line} {rest}").run_id
+        for rest in ("tuning=none", "tuning=c_sweep tuning.values=[1,2]")
+    }
+    shutil.rmtree("outputs")
+    assert call(f"compare runs=all tracking.uri={store.uri} tracking.experiment=apart")[0] == 0
+    assert set(pd.read_csv("comparison.csv")["run_id"]) == ids
+
+
 def test_compare_keeps_apart_other_splits_and_ranks_errors_upwards(run, call):
     line = "dataset=diabetes tuning=none evaluation=holdout"
     scores = [run(f"{line} model.C={C}").metrics["test_rmse"] for C in (1e-6, 1)]

@@ -158,11 +158,13 @@ def test_a_command_killed_before_it_has_a_folder_resumes_too(command, store, man
         runner.compose_config = lambda *_: os._exit(9)
 
     line = f"{many} dataset=iris tuning=none evaluation=none tracking.uri={store.uri}"
+    Path("bad").mkdir()
     forked(f"{line} output=deep/run", die_while_reading).join()
     assert "seed comes from" in command("resume=deep/run seed=1")[2]
+    assert "Cannot open" in command("resume=deep/run tracking.uri=sqlite:///bad/")[2]
     assert command("resume=deep/run")[0] == 0
     assert len(list(Path("deep/run").rglob("result.json"))) == (2 if many else 1)
-    assert [path.name for path in Path().iterdir()] == ["deep"]
+    assert not list(Path().glob(".*"))
 
 
 def test_a_resume_and_a_repeat_have_the_memory_that_the_run_had(command, run, monkeypatch):
@@ -262,3 +264,5 @@ def test_a_fault_in_one_job_loses_no_other(command, monkeypatch):
     monkeypatch.setattr(Study, "conduct", lambda s, on: conduct(s, on) if s.plan.seed else 1 / 0)
     status, out, errors = command("-m dataset=iris tuning=none evaluation=none seed=0,1")
     assert (status, out.count("optimal"), "ZeroDivisionError" in errors) == (2, 1, True)
+    monkeypatch.setattr(Study, "conduct", conduct)
+    assert command(errors.rpartition("again: svmlab ")[2])[1].count("optimal") == 2

@@ -49,7 +49,9 @@ def page(url):
 def test_the_link_opens_on_the_runs_and_they_can_be_compared(ui, command, store):
     assert command(f"-m {QUICK} model.C=0.125,64 output=all")[0] == 0
     runs = page(ui.link)
-    assert all(text in runs for text in ("Run Name", "model.C=0.125", "model.C=64"))
+    assert all(
+        text in runs for text in ("Run Name", "model.C=0.125", "model.C=64", "test_accuracy")
+    )
     ids = [json.loads(path.read_text())["run_id"] for path in Path("all").glob("*/result.json")]
     query = urlencode({"runs": json.dumps(ids), "experiments": json.dumps([store.experiment_id])})
     compared = page(f"{ui.address}/#/compare-runs?{query.replace('+', '')}")
