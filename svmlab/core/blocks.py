@@ -10,7 +10,7 @@ from svmlab.core.workers import checkpoint, parallel_map
 
 # A tile stays in cache between the matrix product and the kernel's function. Its shape never
 # depends on the number of threads, so neither does any result.
-TILE_BYTES = 2**19
+TILE_BYTES = 2**20
 
 
 def tile_shape(right: Points) -> tuple[int, int]:

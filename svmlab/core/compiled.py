@@ -3,13 +3,15 @@
 import sys
 import zlib
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils, event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, is_jitted
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -94,9 +96,17 @@ def _compile(function: Any, fastmath: set[str], **options: Any) -> Any:
     # Without the runtime a loop cannot allocate, but row views cost no atomic reference counts,
     # over which threads that share a matrix would fight.
     options |= {"nogil": True, "error_model": "numpy", "_nrt": False}
-    compile_ = partial(njit, function, fastmath=fastmath, no_cfunc_wrapper=True, **options)
-    try:
-        # Beside the source or, for a read-only install, in the user's cache folder.
-        return compile_(cache=True)
-    except RuntimeError:
-        return compile_()
+    dispatcher = njit(function, fastmath=fastmath, no_cfunc_wrapper=True, **options)
+    # Beside the source or, for a read-only install, in the user's cache folder. Else nowhere.
+    with suppress(RuntimeError):
+        dispatcher._cache = _QuickCache(function)
+    return dispatcher
+
+
+class _QuickCache(FunctionCache):
+    """Numba's own imports all that compiling would need, which takes longer than most fits."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)

@@ -21,6 +21,8 @@ from svmlab.core.workers import checkpoint, parallel_map
 WHOLE_ROWS = 600
 # Beyond this many, passes over whole rows cost more than solving on a subset at a time.
 FILLED_ROWS = 3000
+# Up to this many features, float32 computes an entry sooner than memory can deliver a cached one.
+CHEAP_WIDTH = 128
 
 
 def make_gram(kernel: Kernel, points: Points, budget: int) -> Gram:
@@ -115,7 +117,7 @@ class StreamingGram(Gram):
 
     def copy_cached(self, rows: Indices, columns: Indices, out: Floats) -> Flags:
         """Start `out` with those of these rows that are cached, and say which they are."""
-        if self._cache is None:
+        if self._cache is None or (self.entry_error and self.points.width <= CHEAP_WIDTH):
             return np.zeros(len(rows), bool)
         held, slots = self._cache.find(rows)
         values = self._cache.values

@@ -5,6 +5,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -148,6 +149,12 @@ class BaseSVM(BaseEstimator, ABC):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_expansion")
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """A sweep clones for every width, and reading the signature costs as much as a cell."""
+        return super()._get_param_names()
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store a constructor's arguments untouched, as scikit-learn requires."""
