@@ -95,8 +95,8 @@ def _compile(function: Any, fastmath: set[str], **options: Any) -> Any:
     function.__qualname__ += f"_{zlib.crc32(source + ''.join(imported).encode()):08x}"
     # Without the runtime a loop cannot allocate, but row views cost no atomic reference counts,
     # over which threads that share a matrix would fight.
-    options |= {"nogil": True, "error_model": "numpy", "_nrt": False}
-    dispatcher = njit(function, fastmath=fastmath, no_cfunc_wrapper=True, **options)
+    options |= {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+    dispatcher = njit(function, fastmath=fastmath, **options)
     # Beside the source or, for a read-only install, in the user's cache folder. Else nowhere.
     with suppress(RuntimeError):
         dispatcher._cache = _QuickCache(function)
