@@ -28,6 +28,7 @@ from benchmarks.jobs import (
     start_up,
     strings,
     sweeps,
+    untuned,
 )
 from benchmarks.options import DEFAULT_DATA, Options
 from benchmarks.rows import Figure, Race, is_sound
@@ -47,6 +48,7 @@ JOBS: dict[str, Callable[[Options], Iterator[Race | Figure]]] = {
     "growth": fits.growth,
     "start-up": start_up.start_up,
     "peak": peak.peak,
+    "untuned": untuned.untuned,
     "accuracy": accuracy.accuracy,
     "many-runs": many_runs.many_runs,
     "predicting": predicting.predicting,
