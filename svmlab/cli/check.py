@@ -19,7 +19,8 @@ from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Task
 from svmlab.registry import registered
-from svmlab.storage.local_plugins import LOCAL_PREFIX, load_local_plugins
+from svmlab.search.sources import LOCAL_PREFIX
+from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.machines import is_machine
 from svmlab.storage.provenance import rows_hash
 from svmlab.storage.saved_model import load_model

@@ -1,6 +1,7 @@
 """The source of loaded modules: part of a journal's key, and how local plugins reach workers."""
 
 import sys
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
@@ -25,3 +26,14 @@ def local_plugins() -> dict[str, bytes]:
     """The modules that were loaded from ./plugins/, in the order of their names."""
     names = sorted(name for name in list(sys.modules) if name.startswith(LOCAL_PREFIX))
     return {name: source for name in names if (source := source_of(name)) is not None}
+
+
+def load_module(name: str, path: Path) -> None:
+    """Run a file as a module. One that fails is forgotten, so that no worker is sent it."""
+    spec: Any = spec_from_file_location(name, path.absolute())
+    sys.modules[name] = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(sys.modules[name])
+    except BaseException:
+        del sys.modules[name]
+        raise

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from svmlab import Kernel, registry
+from svmlab.search.sources import local_plugins
 from svmlab.storage.local_plugins import load_local_plugins
 
 # It leaves a trace of its work, and can take its process down once, as a failing machine would.
@@ -58,3 +59,10 @@ def plugin(tmp_path, monkeypatch):
     yield load
     sys.modules.pop("svmlab_local_traced", None)
     registry._loaded[Kernel.entry_point_group].pop("traced", None)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _no_plugins_of_earlier_tests():
+    """Every local plugin that this process has loaded would travel to the workers."""
+    for name in local_plugins():
+        del sys.modules[name]

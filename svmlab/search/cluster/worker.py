@@ -1,8 +1,6 @@
 """A task on a Dask worker. It runs on the same Workbench as threads do, and writes no result."""
 
 import pickle
-import sys
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -15,7 +13,7 @@ from svmlab.core.workers import parallel_map, threads
 from svmlab.search.batch import Batch
 from svmlab.search.cells import Cell, Outcomes, fit_alone
 from svmlab.search.journal import versions
-from svmlab.search.sources import source_of
+from svmlab.search.sources import load_module, source_of
 from svmlab.search.workbench import Workbench
 
 
@@ -71,10 +69,7 @@ def _load_plugins(sources: dict[str, bytes], scratch: str) -> None:
             # Numba needs a real file. Dask removes its scratch folder when the worker ends.
             path = Path(mkdtemp(dir=scratch), f"{name}.py")
             path.write_bytes(source)
-            spec: Any = spec_from_file_location(name, path)
-            sys.modules[name] = module_from_spec(spec)
             try:
-                spec.loader.exec_module(sys.modules[name])
+                load_module(name, path)
             except Exception as error:
-                del sys.modules[name]
                 raise UserError(f"A Dask worker cannot load the plugin {name}: {error}") from error
