@@ -30,6 +30,9 @@ def kernel_matrix(kernel: Kernel, left: Points, right: Points, out: Floats | Non
     """K(left, right), whole, in a float64 array."""
     out = np.empty((len(left), len(right))) if out is None else out
     height, width = tile_shape(right)
+    if not right.has_fixed_tiles:
+        # A few rows take wider tiles: each tile costs a turn with the interpreter's lock.
+        width *= max(1, height // (2 * len(left) or 1))
     strips = [(rows, left.take(rows)) for rows in tiles(len(left), height)]
 
     def fill(place: tuple[slice, Points, slice]) -> None:

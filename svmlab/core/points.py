@@ -50,6 +50,11 @@ class Points(ABC):
         return np.dtype(np.float64)
 
     @property
+    def has_fixed_tiles(self) -> bool:
+        """Whether work is kept for each tile of columns, so that its width must not vary."""
+        return True
+
+    @property
     def tile_width(self) -> int:
         """How many of these points suit the columns of one tile."""
         return 512

@@ -33,7 +33,6 @@ class Coordinates:
     distances: bool
     dense_columns: Indices | None
     centre: Floats
-    mostly_sparse: bool
 
 
 @final
@@ -52,17 +51,16 @@ class Vectors(Points):
     ) -> Self:
         """Sparse input is CSR, with no repeated entries."""
         n_rows, n_columns = X.shape
-        columns, mostly_sparse = None, False
+        columns = None
         if sparse.issparse(X) and n_rows * n_columns > SMALL_ENTRIES:
             filled = SparseRows.of(X).column_counts()
             columns = np.flatnonzero(filled > dense_share * n_rows)
-            mostly_sparse = 2 * filled[columns].sum() < X.nnz and X.nnz > 20 * n_rows
         values, rest = _split(X, columns)
         # A median, which outliers cannot drag away. It is one of the values, so whole numbers
         # stay whole.
         sample = values[spread_over(n_rows, CENTRE_SAMPLE)]
         centre = np.sort(sample, axis=0)[len(sample) // 2] * centred
-        return cls._placed(Coordinates(distances, columns, centre, mostly_sparse), values, rest)
+        return cls._placed(Coordinates(distances, columns, centre), values, rest)
 
     @classmethod
     def _placed(cls, coordinates: Coordinates, values: Floats, rest: SparseRows | None) -> Self:
@@ -111,16 +109,17 @@ class Vectors(Points):
         return self.dense.dtype
 
     @property
+    def has_fixed_tiles(self) -> bool:
+        return self.rest is not None
+
+    @property
     def tile_width(self) -> int:
         if self.rest is None:
             return 512
         # Each sparse tile costs a look-up for every entry of a row, and an index of every column.
         return max(2048, len(self) * self.rest.width // (4 * len(self.rest.values) + 1))
 
-    def single(self) -> Self | None:
-        # Sparse products are no faster in float32.
-        if self.coordinates.mostly_sparse:
-            return None
+    def single(self) -> Self:
         with np.errstate(over="ignore"):
             return replace(self, dense=self.dense.astype(np.float32))
 
