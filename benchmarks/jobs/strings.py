@@ -31,7 +31,7 @@ def _matrix(texts: list[str], k: int, watch: Watch, who: str, options: Options) 
 
 def _same_means(ours: np.ndarray, theirs: Mapping[str, np.ndarray]) -> Verdict:
     gap = max(np.abs(ours - means).max() for means in theirs.values())
-    return Verdict(gap < 1e-12, f"row means differ by {gap:.0e}")
+    return Verdict(bool(gap < 1e-12), f"row means differ by {gap:.0e}")
 
 
 def strings(options: Options) -> Iterator[Race]:
