@@ -38,7 +38,12 @@ class Fit:
 
     def __call__(self, watch: Watch, who: str, options: Options) -> None:
         self.warm_up(who, options)
-        train, checked = stored(who, self.train), stored(who, self.test.draw(CHECKED_ROWS))
+        # LIBSVM breaks a tied vote by the order in which classes first appear, the others by label.
+        order = np.argsort(self.train.y, kind="stable") if who == "libsvm" else slice(None)
+        train, checked = (
+            stored(who, self.train.take(order)),
+            stored(who, self.test.draw(CHECKED_ROWS)),
+        )
         model = watch("fit", partial(self.fit, who, options, train), lambda m: m.predict(checked.X))
         watch.report("support", Timing(0, int(model.n_support_.sum())))
         if self.predicts:
