@@ -10,6 +10,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -137,6 +138,18 @@ class Source:
         return best.encoding
 
     def _blocks(self) -> Iterator[bytes]:
+        """Unpack each block while the one before is parsed."""
+        blocks = self._read_blocks()
+        if self.stream is self.packed:
+            yield from blocks
+            return
+        with ThreadPoolExecutor(1) as pool:
+            coming = pool.submit(next, blocks, b"")
+            while block := coming.result():
+                coming = pool.submit(next, blocks, b"")
+                yield block
+
+    def _read_blocks(self) -> Iterator[bytes]:
         """Each block ends with a line, so that none starts inside a character."""
         size, packed_size = 0, self.path.stat().st_size
         if self.whole:
