@@ -4,58 +4,44 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 
 import joblib
 
 from benchmarks import report
 from benchmarks.contenders import MODULES
-from benchmarks.jobs import (
-    accuracy,
-    command,
-    fits,
-    linear,
-    many_runs,
-    peak,
-    predicting,
-    qp,
-    reading,
-    resources,
-    scaling,
-    small,
-    start_up,
-    strings,
-    sweeps,
-    untuned,
-)
 from benchmarks.options import DEFAULT_DATA, Options
 from benchmarks.rows import Figure, Race, is_sound
 from benchmarks.timing import child_environment
 
-JOBS: dict[str, Callable[[Options], Iterator[Race | Figure]]] = {
-    "sweep": sweeps.sweep,
-    "large-sweep": sweeps.large_sweep,
-    "fit": fits.fit,
-    "sparse-fit": fits.sparse_fit,
-    "predict": fits.predict,
-    "linear": linear.linear,
-    "small": small.small,
-    "command": command.command,
-    "threads": resources.threads,
-    "memory": resources.memory,
-    "growth": fits.growth,
-    "start-up": start_up.start_up,
-    "peak": peak.peak,
-    "untuned": untuned.untuned,
-    "accuracy": accuracy.accuracy,
-    "many-runs": many_runs.many_runs,
-    "predicting": predicting.predicting,
-    "qp": qp.qp,
-    "reading": reading.reading,
-    "scaling": scaling.scaling,
-    "strings": strings.strings,
+# Each is a function in `jobs` that takes the options and yields rows. It is imported when it runs,
+# so that no contender carries the imports of another job.
+JOBS = {
+    "sweep": "sweeps:sweep",
+    "large-sweep": "sweeps:large_sweep",
+    "family-sweep": "family_sweeps:family_sweep",
+    "fit": "fits:fit",
+    "sparse-fit": "fits:sparse_fit",
+    "predict": "fits:predict",
+    "linear": "linear:linear",
+    "small": "small:small",
+    "command": "command:command",
+    "threads": "resources:threads",
+    "memory": "resources:memory",
+    "growth": "fits:growth",
+    "start-up": "start_up:start_up",
+    "peak": "peak:peak",
+    "untuned": "untuned:untuned",
+    "accuracy": "accuracy:accuracy",
+    "many-runs": "many_runs:many_runs",
+    "predicting": "predicting:predicting",
+    "qp": "qp:qp",
+    "reading": "reading:reading",
+    "scaling": "scaling:scaling",
+    "strings": "strings:strings",
 }
 
 
@@ -97,7 +83,7 @@ def main(words: Sequence[str] | None = None) -> int:
     rows: list[Race | Figure] = []
     for job in options.jobs:
         first = len(rows)
-        for row in JOBS[job](options):
+        for row in resolve_name(f"benchmarks.jobs.{JOBS[job]}")(options):
             rows.append(row)
             print(report.line(row), file=sys.stderr, flush=True)
             if json_path:

@@ -12,6 +12,7 @@ from benchmarks.timing import Timing
 SCORE_TOLERANCE = 0.01
 LABEL_TOLERANCE = 0.003
 OBJECTIVE_TOLERANCE = 1e-6
+VALUE_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,18 @@ def same_labels(ours: np.ndarray, theirs: Mapping[str, np.ndarray]) -> Verdict:
     text = ", ".join(f"{count} ({who})" for who, count in counts.items())
     agrees = max(counts.values()) <= LABEL_TOLERANCE * len(ours) + 1
     return Verdict(agrees, f"of {len(ours):,} labels, differing: {text}")
+
+
+def same_values(
+    ours: np.ndarray, theirs: Mapping[str, np.ndarray], tolerance: float = VALUE_TOLERANCE
+) -> Verdict:
+    """Some peer must be near: the root mean square of the gaps, over the spread of its values."""
+    gaps = {
+        who: np.sqrt(np.mean(np.square(ours - values))) / (np.std(values) or 1)
+        for who, values in theirs.items()
+    }
+    text = "relative gap: " + ", ".join(f"{gap:.1e} ({who})" for who, gap in gaps.items())
+    return Verdict(any(gap <= tolerance for gap in gaps.values()), text)
 
 
 def no_worse_objective(ours: float, theirs: Mapping[str, float]) -> Verdict:

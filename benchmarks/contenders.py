@@ -1,8 +1,8 @@
 """svmlab and its peers behind one interface."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import import_module
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -30,36 +30,24 @@ def library(who: str) -> Any:
     return import_module(MODULES[who])
 
 
-def estimator(who: str, threads: int, **settings: Any) -> Any:
+def estimator(who: str, threads: int, family: str = "SVC", **settings: Any) -> Any:
+    """`family` and `settings` are a class of sklearn.svm and its parameters."""
+    settings = {"tol": TOL} | settings
     if who == "libsvm":
-        return Libsvm(**settings)
-    # scikit-learn's SVC has one thread.
+        return import_module("benchmarks.libsvm_estimator").Libsvm(family, **settings)
+    # Intelex leaves this one to scikit-learn.
+    if who == "intelex" and family == "OneClassSVM":
+        who = "scikit-learn"
+    # scikit-learn's estimators have one thread.
     parallel = {"n_jobs": threads} if who in ("svmlab", "intelex") else {}
-    return library(who).SVC(**{"tol": TOL} | parallel | settings)
+    return getattr(library(who), family)(**parallel | settings)
 
 
-def stored(who: str, sample: Sample) -> Sample:
-    """Sparse rows, in the storage that suits the contender."""
+def stored(who: str, sample: Sample, precomputed: bool = False) -> Sample:
+    """The rows, or a block of a kernel matrix, in the storage that suits the contender."""
     if who == "libsvm":
-        return replace(sample, X=library(who).svm_problem(sample.y, sparse.csr_matrix(sample.X)))
-    return sample.dense() if sample.X.nnz >= DENSE_FROM[who] * np.prod(sample.X.shape) else sample
-
-
-@dataclass
-class Libsvm:
-    """Takes rows that are already LIBSVM's own structures. OMP_NUM_THREADS sets its threads."""
-
-    C: float
-    gamma: float
-    cache_size: float
-
-    def fit(self, problem: Any, y: np.ndarray) -> Self:
-        flags = f"-q -c {self.C} -g {self.gamma} -m {self.cache_size} -e {TOL}"
-        self.model = library("libsvm").svm_train(problem, flags)
-        self.n_support_ = np.array([self.model.l])
-        return self
-
-    def predict(self, problem: Any) -> np.ndarray:
-        # Python's svm_predict would convert every row again.
-        predict = import_module("libsvm.svm").libsvm.svm_predict
-        return np.array([predict(self.model, row) for row in problem.x[: problem.l]])
+        convert = import_module("benchmarks.libsvm_estimator").problem
+        return replace(sample, X=convert(sample.X, sample.y, precomputed))
+    if sparse.issparse(sample.X) and sample.X.nnz >= DENSE_FROM[who] * np.prod(sample.X.shape):
+        return sample.dense()
+    return sample

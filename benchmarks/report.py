@@ -21,9 +21,10 @@ PACKAGES = (
 )
 QUICK = "**Quick run on shrunken data: NOT A MEASUREMENT.**"
 LEGEND = (
-    "Times are in seconds. A ratio is the fastest peer's time over svmlab's. `>`: stopped once it "
-    "could not be the fastest. `~`: its fit was stopped, so it predicted with a smaller model, "
-    "and the time is scaled by the number of support vectors."
+    "A cell is seconds, then in brackets the peak resident MiB of the contender's processes, with "
+    "the interpreter and the data. A ratio is the fastest peer's time over svmlab's. `>`: stopped "
+    "once it could not be the fastest. `~`: its fit was stopped, so it predicted with a smaller "
+    "model, and the time is scaled by the number of support vectors."
 )
 
 
@@ -45,10 +46,8 @@ def setting(options: Options) -> dict[str, str]:
 
 def cells(row: Race | Figure) -> dict[str, str]:
     if isinstance(row, Race):
-        times = {who: _seconds(timing) for who, timing in row.timings.items()}
-        alarm = "" if row.verdict.agrees else "**DISAGREE:** "
-        answers = alarm + row.verdict.text
-        return {"Row": row.name, **times, "Ratio": _number(row.ratio), "Answers": answers}
+        times = {who: timing_cell(timing) for who, timing in row.timings.items()}
+        return {"Row": row.name, **times, "Ratio": ratio_cell(row)}
     bound = "at most" if row.at_most else "at least"
     return {
         "Figure": row.name,
@@ -58,37 +57,62 @@ def cells(row: Race | Figure) -> dict[str, str]:
     }
 
 
+def timing_cell(timing: Timing) -> str:
+    if timing.failed:
+        return "failed"
+    peak = f" ({timing.megabytes:.0f})" if timing.megabytes else ""
+    return f"{timing.mark} {_number(timing.seconds)}{peak}".strip()
+
+
+def ratio_cell(race: Race) -> str:
+    """Bold where it misses the table's target for the worst row."""
+    text = _number(race.ratio, digits=2)
+    text = f"**{text}**" if race.ratio < (race.table.worst or 0) else text
+    return text if race.verdict.agrees else f"{text} **DISAGREE**"
+
+
 def line(row: Race | Figure) -> str:
-    return f"[{row.table.title}] " + " | ".join(f"{k}: {v}" for k, v in cells(row).items() if v)
+    shown = cells(row) | ({"Answers": row.verdict.text} if isinstance(row, Race) else {})
+    return f"[{row.table.title}] " + " | ".join(f"{k}: {v}" for k, v in shown.items() if v)
 
 
 def section(table: Table, rows: Sequence[Race | Figure]) -> str:
     races = [row for row in rows if isinstance(row, Race)]
-    figures = [*table.standing(races), *(row for row in rows if isinstance(row, Figure))]
-    return "\n\n".join([f"## {table.title}", *(_grid(part) for part in (races, figures) if part)])
+    figures = [row for row in rows if isinstance(row, Figure)]
+    standing = " ".join(map(_sentence, table.standing(races)))
+    parts = [_grid(map(cells, races)), standing, _grid(map(cells, figures))]
+    return "\n\n".join([f"## {table.title}", *filter(None, parts)])
 
 
 def record(row: Race | Figure) -> dict[str, Any]:
     shared = {"table": row.table.title, "row": row.name, "sound": is_sound(row)}
     if isinstance(row, Figure):
         return shared | {"value": _finite(row.value), "target": row.target, "met": row.met}
-    times = {who: {"seconds": _finite(t.seconds), "mark": t.mark} for who, t in row.timings.items()}
+    times = {
+        who: {"seconds": _finite(t.seconds), "megabytes": t.megabytes or None, "mark": t.mark}
+        for who, t in row.timings.items()
+    }
     return shared | {"times": times, "ratio": _finite(row.ratio), "answers": row.verdict.text}
 
 
-def _grid(rows: Iterable[Race | Figure]) -> str:
-    body = [cells(row) for row in rows]
-    names = list(dict.fromkeys(name for row in body for name in row))
+def _grid(rows: Iterable[dict[str, str]]) -> str:
+    body = list(rows)
+    names = list(dict.fromkeys(name for row in body for name, text in row.items() if text))
+    names.sort(key="Ratio".__eq__)
     lines = [names, ["---"] * len(names), *([row.get(name, "") for name in names] for row in body)]
-    return "\n".join(f"| {' | '.join(words)} |" for words in lines)
+    return "\n".join(f"| {' | '.join(words)} |" for words in lines) if body else ""
 
 
-def _seconds(timing: Timing) -> str:
-    return "failed" if timing.failed else f"{timing.mark} {_number(timing.seconds)}".strip()
+def _sentence(figure: Figure) -> str:
+    missed = "" if figure.met else ", **missed**"
+    target = "" if figure.target is None else f" (target {figure.target:g}{missed})"
+    return f"{figure.name}: {_number(figure.value, digits=2)}{target}."
 
 
-def _number(value: float) -> str:
-    return format(value, ".0f" if value >= 100 else ".3g") if math.isfinite(value) else "-"
+def _number(value: float, digits: int = 3) -> str:
+    if not math.isfinite(value):
+        return "-"
+    return format(value, ".0f" if value >= 10 ** (digits - 1) else f".{digits}g")
 
 
 def _finite(value: float) -> float | None:

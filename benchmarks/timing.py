@@ -10,28 +10,34 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from typing import Any, Literal, TypeAlias
 
 import psutil
 from numba.core.event import install_recorder
 
+from benchmarks import memory
 from benchmarks.options import Options
 
 # Whatever is short is repeated until one of these is reached, and its best time counts.
 REPEAT_SECONDS, MOST_REPEATS = 2.0, 5
 # A peer is stopped this far past the best. The grace lets a short, slow first run be repeated.
 MARGIN, GRACE_SECONDS = 1.1, 1.0
+SAMPLE_SECONDS = 0.025
 
 
 @dataclass(frozen=True, eq=False)
 class Timing:
-    """`mark` is ">" for a contender that was stopped, and "~" for an estimate."""
+    """`mark` is ">" for a contender that was stopped, and "~" for an estimate.
+
+    `megabytes` is the peak resident memory of the contender's processes, or 0 if unknown.
+    """
 
     seconds: float = math.nan
     answer: Any = None
     mark: Literal["", ">", "~"] = ""
+    megabytes: float = 0
 
     @property
     def failed(self) -> bool:
@@ -45,16 +51,28 @@ class Watch:
     pipe: Connection
     most_repeats: int
 
-    def __call__(self, stage: str, call: Callable[[], Any], answer: Any = lambda x: x) -> Any:
-        """Time `call`. Its result is returned, and `answer` of that goes to the parent."""
+    def __call__(
+        self,
+        stage: str,
+        call: Callable[[], Any],
+        answer: Any = lambda x: x,
+        *,
+        launches: bool = False,
+    ) -> Any:
+        """Time `call`. Its result is returned, and `answer` of that goes to the parent.
+
+        If it only `launches` a program, the memory of this process is left out.
+        """
         times: list[float] = []
         while sum(times) < REPEAT_SECONDS and len(times) < self.most_repeats:
+            result = None
+            memory.reset_peak()
             with install_recorder("numba:compiler_lock") as compilations:
-                self.pipe.send(("started", stage, None))
+                self.pipe.send(("started", stage, launches))
                 started = time.perf_counter()
                 result = call()
                 seconds = time.perf_counter() - started
-                self.pipe.send(("ended", stage, None))
+                self.pipe.send(("ended", stage, 0 if launches else memory.peak(os.getpid())))
             # A run that compiled a loop, or loaded one, does not count.
             if not compilations.buffer:
                 times.append(seconds)
@@ -118,22 +136,44 @@ def attempt(
     child = context.Process(target=_serve, args=(task, sender, who, options))
     child.start()
     sender.close()
-    timings: dict[str, Timing] = defaultdict(Timing)
+    assert child.pid
     try:
-        with receiver, suppress(EOFError):
-            while message := receiver.recv():
-                event, stage, timing = message
-                allowed = (limits or {}).get(stage, math.inf)
-                if event == "measured":
-                    timings[stage] = timing
-                elif event == "started" and allowed < math.inf and not receiver.poll(allowed):
-                    timings[stage] = Timing(allowed, mark=">")
-                    break
+        with receiver:
+            return _follow(receiver, child.pid, limits or {})
     finally:
         if child.is_alive():
             _end_family(child.pid)
         child.join()
+
+
+def _follow(pipe: Connection, pid: int, limits: Mapping[str, float]) -> dict[str, Timing]:
+    timings: dict[str, Timing] = defaultdict(Timing)
+    megabytes: dict[str, float] = defaultdict(float)
+    with suppress(EOFError):
+        while message := pipe.recv():
+            event, stage, news = message
+            if event == "measured":
+                timings[stage] = replace(news, megabytes=news.megabytes or megabytes[stage])
+            elif event == "ended":
+                megabytes[stage] += news
+            else:
+                allowed = limits.get(stage, math.inf)
+                megabytes[stage] = _wait(pipe, pid, allowed)
+                if not pipe.poll():
+                    so_far = megabytes[stage] + (0 if news else memory.peak(pid))
+                    timings[stage] = Timing(allowed, mark=">", megabytes=so_far)
+                    break
     return timings
+
+
+def _wait(pipe: Connection, pid: int, allowed: float) -> float:
+    """Until the child speaks or its time is up. Returns the peak of the processes under it."""
+    deadline, peak = time.monotonic() + allowed, 0.0
+    while True:
+        spoke = pipe.poll(SAMPLE_SECONDS)
+        peak = max(peak, memory.descendants_peak(pid))
+        if spoke or time.monotonic() > deadline:
+            return peak
 
 
 def _serve(task: Task, pipe: Connection, who: str, options: Options) -> None:
@@ -145,7 +185,7 @@ def _serve(task: Task, pipe: Connection, who: str, options: Options) -> None:
     time.sleep(10)
 
 
-def _end_family(pid: int | None) -> None:
+def _end_family(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
         child = psutil.Process(pid)
         for process in (child, *child.children(recursive=True)):
