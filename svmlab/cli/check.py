@@ -86,13 +86,13 @@ def _problem(test: Callable[[Job], None], job: Job) -> str | None:
 
 
 def _rows(plan: Plan) -> Any:
-    rows = plan.dataset.load_for(plan.seed, plan.input).train
+    rows = plan.load().train
     features = rows.take(np.random.default_rng(0).permutation(len(rows))[:MOST_ROWS]).features
-    return plan.preprocess.fit(features, plan.engine.memory, plan.input).transform(features)
+    return plan.preprocessor(features).transform(features)
 
 
 def _dataset(plan: Plan) -> None:
-    data, again = (plan.dataset.load_for(plan.seed, plan.input) for _ in range(2))
+    data, again = (plan.load() for _ in range(2))
     for rows in filter(None, (data.train, data.test)):
         sizes = {rows.features.shape[0], len(rows if rows.labels is None else rows.labels)}
         require(sizes == {len(rows)}, "its features, labels and row numbers differ in length")

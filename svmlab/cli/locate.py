@@ -8,13 +8,13 @@ from typing import Any, Self
 
 from svmlab.core.errors import UserError
 from svmlab.data.text import user_path
+from svmlab.storage import LATEST
 from svmlab.storage.stored_run import StoredRun, newest_run
 from svmlab.tracking.record import Logged
 from svmlab.tracking.settings import Tracking, TrackingError, redact
 from svmlab.tracking.store import ended_last
 from svmlab.tracking.tracker import TRACKER
 
-LATEST = "latest"
 RUN_ID = re.compile(r"[0-9a-f]{32}")
 
 

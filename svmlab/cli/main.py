@@ -5,14 +5,17 @@ import gc
 import os
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from importlib import import_module
+from types import ModuleType
 
 from svmlab.cli.options import GROUPS, yaml_options
 from svmlab.cli.overrides import as_typed, is_setting
 from svmlab.core.errors import UserError, unknown
 from svmlab.data.text import user_path
+from svmlab.imports import import_for_good
+from svmlab.storage import LATEST
 from svmlab.storage.pending import pending
 from svmlab.tracking.settings import redact
 from svmlab.tracking.tracker import TRACKER
@@ -22,7 +25,6 @@ FLAGS = ("-m", "--multirun", "-h", "--help", "--version")
 COMMANDS = {name: name for name in ("predict", "compare", "mercer", "check", "ui")} | {
     "list": "catalogue"
 }
-YOUNG_OBJECTS_PER_COLLECTION = 100_000
 USER_ERROR, INTERRUPTED, OUTPUT_CLOSED = 2, 130, 141
 
 HELP = """\
@@ -31,7 +33,7 @@ Tune a support vector machine, score it on held-out rows, and log the run to MLf
   svmlab [KEY=VALUE ...]             one run
   svmlab -m KEY=A,B [KEY=VALUE ...]  a run for each combination
   svmlab -m hydra/launcher=joblib    the same, side by side
-  svmlab resume=FOLDER               finish a run or a multirun that was stopped
+  svmlab resume=FOLDER|latest        finish a run or a multirun that was stopped
   svmlab repeat=FOLDER               that run again
   svmlab predict [run=latest|RUN_ID|FOLDER] dataset.path=FILE [predictions=FILE]
   svmlab compare [RUN ...|runs=all]  the last multirun, or these runs, ranked
@@ -66,14 +68,15 @@ A value given to a setting of the model or the kernel pins it, and tuning search
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     if argv is None:
-        # The process is ours. The libraries' many objects all live to its end, so tracing them
-        # as they load, and again at exit, would cost a small run much of its time.
-        gc.set_threshold(YOUNG_OBJECTS_PER_COLLECTION)
+        # Collecting garbage just before the process ends would only delay that.
         atexit.register(gc.freeze)
         # A label that the terminal's encoding lacks must not crash a finished run.
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        if argv is None:
+            _dispatch(sys.argv[1:], import_for_good)
+        else:
+            _dispatch(list(argv), import_module)
     except UserError as error:
         print(f"Error: {redact(str(error))}", *getattr(error, "__notes__", ()), file=sys.stderr)
         return USER_ERROR
@@ -84,9 +87,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         # As after `| head`. Python would flush the pipe again at exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return OUTPUT_CLOSED
+    return 0
 
 
-def _dispatch(words: list[str]) -> int:
+def _dispatch(words: list[str], load: Callable[[str], ModuleType]) -> None:
     flags = {word for word in words if word.startswith("-")}
     overrides = [word for word in words if word not in flags]
     if strange := flags.difference(FLAGS):
@@ -101,23 +105,20 @@ def _dispatch(words: list[str]) -> int:
         if flags:
             raise UserError(f"{command} takes no {min(flags)}.")
         overrides.remove(command)
-        getattr(import_module(f"svmlab.cli.{COMMANDS[command]}"), COMMANDS[command])(overrides)
+        getattr(load(f"svmlab.cli.{COMMANDS[command]}"), COMMANDS[command])(overrides)
     else:
-        _make_runs(overrides, sorted(flags))
-    return 0
+        _make_runs(overrides, sorted(flags), load)
 
 
-def _make_runs(overrides: list[str], flags: list[str]) -> None:
+def _make_runs(overrides: list[str], flags: list[str], load: Callable[[str], ModuleType]) -> None:
     settings = map(as_typed, filter(is_setting, overrides))
     given = {each.key: each.literal_value() for each in settings}
-    output = None if "resume" in given else given.get("output")
+    folder = user_path(given.get("output") or LATEST)
     words = [*flags, *map(redact, overrides)]
-    with pending(user_path(output), words) if output else nullcontext():
+    with nullcontext() if "resume" in given else pending(folder, words):
         # First, so that MLflow loads on another core while the engine loads on this one.
         TRACKER.launch()
-        from svmlab.cli.commands import make_runs
-
-        make_runs(overrides, is_multirun=bool(flags))
+        load("svmlab.cli.runs").make_runs(overrides, is_multirun=bool(flags))
 
 
 def _options_line(group: str) -> str:

@@ -13,8 +13,8 @@ def mercer(words: list[str]) -> None:
     """Read and preprocess the training rows as a run would. Nothing is tuned, fitted or logged."""
     load_local_plugins()
     plan = job_of(expand(words, multirun=False)[0]).plan
-    features = plan.dataset.load_for(plan.seed, plan.input).train.features
-    X = plan.preprocess.fit(features, plan.engine.memory, plan.input).transform(features)
+    features = plan.load().train.features
+    X = plan.preprocessor(features).transform(features)
     kernel = plan.engine.kernel.resolved(X, np.ones(X.shape[0]))
     with threads(plan.engine.threads):
         report = mercer_check(kernel, X)

@@ -5,14 +5,14 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from svmlab.cli.locate import LATEST, Locator
+from svmlab.cli.locate import Locator
 from svmlab.cli.schema import build, sections_of
 from svmlab.core.errors import UserError
 from svmlab.core.resources import available_cores
 from svmlab.data.batches import read_batches
 from svmlab.data.options import FileOptions
 from svmlab.data.text import require_file, user_path
-from svmlab.storage import MODEL
+from svmlab.storage import LATEST, MODEL
 from svmlab.storage.prediction_file import Tally, write_predictions
 from svmlab.storage.saved_model import load_model
 from svmlab.study.printable import printable

@@ -24,7 +24,6 @@ from svmlab.storage.saving import saved_files
 from svmlab.storage.stored_run import CONFIG
 from svmlab.storage.unfinished import Unfinished, begun, is_unfinished, resume_command
 from svmlab.study.result import RunResult, finite_metrics
-from svmlab.study.room import require_room
 from svmlab.study.study import Study
 from svmlab.study.tuning import Unscorable
 from svmlab.tracking.record import Record
@@ -79,7 +78,6 @@ def prepare(job: Job) -> tuple[Study, str]:
         raise UserError(
             f"The data has changed since that run began. For a new run on it: {job.command}"
         )
-    require_room(study)
     if job.analysis is not None:
         job.analysis.check(study)
     # Not before now, so that bad input leaves no store. Only a named one is likely to fail.

@@ -1,6 +1,7 @@
 """A command's words, kept from its first instant until its folder exists.
 
 Loading the libraries and reading the data come before the folder, and a kill may come then too.
+Commands that name no folder share one note, under the name `latest`.
 """
 
 import json

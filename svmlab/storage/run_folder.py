@@ -14,9 +14,10 @@ import pandas as pd
 
 from svmlab.core.errors import UserError
 from svmlab.data.schema import Role
+from svmlab.storage import DEFAULT_PARENT
 from svmlab.storage.held_out import HELD_OUT, held_out_file
 from svmlab.storage.spreadsheet import csv_file
-from svmlab.storage.stored_run import DEFAULT_PARENT, FORMAT_VERSION, RESULT
+from svmlab.storage.stored_run import FORMAT_VERSION, RESULT
 from svmlab.storage.unfinished import is_unfinished, write_whole, writing
 from svmlab.study.result import TRIAL_METRICS, RunResult, trial_metrics
 

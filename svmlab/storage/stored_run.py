@@ -3,14 +3,15 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
 from svmlab.core.errors import UserError
+from svmlab.storage import DEFAULT_PARENT
 
-DEFAULT_PARENT = Path("outputs")
 RESULT, CONFIG = "result.json", "config.yaml"
 # Raise it when a file or a key changes its meaning. New files and keys need no new version.
 FORMAT_VERSION = 1
@@ -44,7 +45,9 @@ class StoredRun:
     memory: int | None = None
 
 
-_STORED_RUN = TypeAdapter(StoredRun)
+@cache
+def _validator() -> TypeAdapter[StoredRun]:
+    return TypeAdapter(StoredRun)
 
 
 def read_run(folder: Path) -> StoredRun:
@@ -52,7 +55,7 @@ def read_run(folder: Path) -> StoredRun:
     try:
         content = json.loads(path.read_bytes())
         if (found := content["format_version"]) <= FORMAT_VERSION:
-            return _STORED_RUN.validate_python(content | {"folder": folder})
+            return _validator().validate_python(content | {"folder": folder})
     except (FileNotFoundError, NotADirectoryError):
         raise UserError(f"{folder} is not a run folder: it has no {RESULT}.") from None
     except OSError as error:

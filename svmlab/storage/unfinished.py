@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from svmlab.core.errors import UserError
-from svmlab.storage import UNFINISHED
+from svmlab.storage import DEFAULT_PARENT, LATEST, UNFINISHED
 from svmlab.storage.pending import forget_pending
 from svmlab.storage.stored_run import RESULT
 
@@ -74,6 +74,8 @@ def begun(folder: Path, plan: dict[str, Any], files: Mapping[str, bytes]) -> Ite
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     forget_pending(folder)
+    if folder.parent == DEFAULT_PARENT:
+        forget_pending(Path(LATEST))
     try:
         with taken_up(folder) as work:
             yield work
@@ -107,6 +109,13 @@ def taken_up(folder: Path) -> Iterator[Unfinished]:
 
 def is_unfinished(folder: Path) -> bool:
     return (folder / UNFINISHED / PLAN).is_file()
+
+
+def newest_unfinished() -> Path | None:
+    """The last run or multirun to begin under outputs/, of those that have not ended."""
+    plans = DEFAULT_PARENT.glob(f"[!.]*/{UNFINISHED}/{PLAN}")
+    newest = max(plans, key=lambda plan: plan.stat().st_mtime, default=None)
+    return None if newest is None else newest.parents[1]
 
 
 def resume_command(folder: Path) -> str:

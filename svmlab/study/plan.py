@@ -9,8 +9,9 @@ from sklearn.metrics import get_scorer_names
 
 from svmlab.core.errors import UserError, unknown
 from svmlab.core.input_kinds import Input
-from svmlab.data.dataset import Dataset, Task
+from svmlab.data.dataset import Data, Dataset, Features, Task
 from svmlab.data.preprocess import Preprocess
+from svmlab.data.preprocessor import Preprocessor
 from svmlab.estimators.rank_scores import RANK_SCORERS
 from svmlab.search.backend import Backend
 from svmlab.search.strategy import TuningStrategy
@@ -61,6 +62,13 @@ class Plan:
     def input(self) -> Input:
         """What the model's rows are."""
         return self.engine.kernel.input if self.model.uses_kernel else Input.VECTORS
+
+    def load(self) -> Data:
+        return self.dataset.load_for(self.seed, self.input)
+
+    def preprocessor(self, features: Features) -> Preprocessor:
+        """Fitted on these rows."""
+        return self.preprocess.fit(features, self.engine.memory, self.input)
 
     def check_metric(self, task: Task | None) -> None:
         """Ranking has scorers of its own. With no task as yet, it may be either."""

@@ -11,8 +11,8 @@ from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Indices, Task
 from svmlab.study import splits
-from svmlab.study.background import with_background
 from svmlab.study.model import Targets
+from svmlab.study.random_novelties import with_random_novelties
 from svmlab.study.target import Target
 
 # A later stage of a search only compares a few neighbours, and this many rows tell them apart.
@@ -57,7 +57,7 @@ class Sample:
                 f"With no novel rows to tune on, model=one_class needs vectors, not {kind}. "
                 "Name a target with two classes, or use tuning=none."
             )
-        X, y = with_background(self.X, seed)
+        X, y = with_random_novelties(self.X, seed)
         groups = np.concatenate([self.groups, -1 - np.arange(len(self))])
         weights = None if self.weights is None else np.tile(self.weights, 2)
         return replace(self, X=X, y=y, groups=groups, weights=weights)

@@ -12,7 +12,7 @@ from svmlab.study.baselines import baselines_for
 from svmlab.study.duplicates import split_groups, split_rule
 from svmlab.study.holdouts import Holdouts, choose_holdouts
 from svmlab.study.plan import Plan
-from svmlab.study.readable import require_readable
+from svmlab.study.refusals import require_readable, require_room
 from svmlab.study.responses import Responses
 from svmlab.study.result import RunResult, finite_metrics
 from svmlab.study.scores import prefixed, score_predictions
@@ -40,13 +40,16 @@ class Study:
 
     @classmethod
     def prepare(cls, plan: Plan) -> Self:
-        data = plan.dataset.load_for(plan.seed, plan.input)
+        data = plan.load()
         target = find_target(data, plan.model)
         plan = replace(plan, model=plan.model.for_task(target.task))
         plan.check_metric(target.task)
         require_readable(plan, data)
         groups = split_groups(data)
-        return cls(plan, data, target, groups, choose_holdouts(plan, data, target, groups))
+        holdouts = choose_holdouts(plan, data, target, groups)
+        if plan.model.uses_kernel and plan.engine.solver.bytes_per_entry:
+            require_room(plan, target, data.train.take(holdouts.parts[0].train))
+        return cls(plan, data, target, groups, holdouts)
 
     def conduct(self, on_stage: OnStage, baselines: bool = True) -> RunResult:
         """Without `baselines`, neither simpler models nor single columns are tried."""

@@ -72,8 +72,8 @@ def _for_baselines(plan: Plan, trained: Trained, rows: Rows, X: Any) -> tuple[Sa
     sample = trained.sample
     if plan.preprocess.degree != 1:
         # On lifted columns, a linear model would be no linear baseline.
-        plain = replace(plan.preprocess, degree=1)
-        unlifted = plain.fit(trained.rows.features, plan.engine.memory, plan.input)
+        plain = replace(plan, preprocess=replace(plan.preprocess, degree=1))
+        unlifted = plain.preprocessor(trained.rows.features)
         sample = replace(sample, X=unlifted.transform(trained.rows.features))
         X = unlifted.transform(rows.features)
     return sample if sample.weights is None else sample.take(np.flatnonzero(sample.weights)), X

@@ -50,7 +50,7 @@ def train(
     y = target.encode(rows)
     y = with_queries(y, rows.queries) if target.task is Task.RANKING else y
     learnt = rows.take(np.flatnonzero(target.learnt(y)))
-    preprocessor = plan.preprocess.fit(learnt.features, plan.engine.memory, plan.input)
+    preprocessor = plan.preprocessor(learnt.features)
     tuner = Tuner(
         plan, target, Sample(preprocessor.transform(rows.features), y, groups, rows.weights)
     )

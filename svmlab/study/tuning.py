@@ -29,7 +29,7 @@ from svmlab.study.target import Target
 OnProgress = Callable[[int, int], None]
 Propose = Callable[[Sequence[Trial]], list[Point]]
 
-BACKGROUND_METRIC = "score_against_random_rows"
+RANDOM_ROWS_METRIC = "score_against_random_rows"
 
 
 class Unscorable(UserError):
@@ -111,11 +111,11 @@ class Tuner:
                     f"No point could be scored with tuning.metric={metric}: the folds are too "
                     "small. Lower tuning.folds, or use tuning=none."
                 )
-            stages.append(Stage(len(sample) // (1 + self._needs_background), len(folds), trials))
+            stages.append(Stage(len(sample) // (1 + self._needs_random_rows), len(folds), trials))
             propose = partial(strategy.refine, self.axes, trials)
         # A score against artificial rows ranks the points, and measures nothing else.
-        if self._needs_background:
-            return Search(stages, best.params, {}, BACKGROUND_METRIC)
+        if self._needs_random_rows:
+            return Search(stages, best.params, {}, RANDOM_ROWS_METRIC)
         scores = as_metric(metric, best.score)
         others = [name for name in SCORERS[task] if name != metric]
         if every_score and others:
@@ -127,7 +127,7 @@ class Tuner:
         plan, whole = self.plan, self.sample
         for sizes in (plan.tuning.sample_sizes(len(whole)), [len(whole)]):
             samples = [whole.drawn(size, self.target, plan.seed) for size in sizes]
-            if self._needs_background:
+            if self._needs_random_rows:
                 samples = [each.against_random_rows(plan.input, plan.seed) for each in samples]
             folds = [each.folds(self.target, plan.tuning.folds, plan.seed) for each in samples]
             if all(folds) and self._has_contrast(samples[0]):
@@ -220,5 +220,5 @@ class Tuner:
         return params | {f"kernel__{name}": value for name, value in of_kernel.items()}
 
     @property
-    def _needs_background(self) -> bool:
+    def _needs_random_rows(self) -> bool:
         return self.target.task is Task.NOVELTY and len(self.learnt) == len(self.sample)

@@ -28,15 +28,14 @@ class Store:
         self.client.delete_run(run_id)
 
 
-def preload() -> None:
-    """Import MLflow and its SQL store, which takes seconds. It reads its settings as it loads."""
+def use_defaults() -> None:
+    """MLflow reads its settings as it loads, so this comes before any import of it."""
     for name, value in MLFLOW_DEFAULTS.items():
         os.environ.setdefault(name, value)
-    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
 
 
 def open_store(tracking: Tracking) -> Store:
-    preload()
+    use_defaults()
     try:
         if tracking.database is not None:
             return _open_sqlite(tracking.database, tracking.experiment)

@@ -1,16 +1,16 @@
 """The logging process. It answers a Tracker's requests, and leaves no run half logged."""
 
-import gc
 import os
 import pickle
 import sys
 from contextlib import suppress
 from typing import BinaryIO
 
+from svmlab.imports import import_for_good
 from svmlab.tracking.runs import RunLog
 from svmlab.tracking.search import RunSearch
 from svmlab.tracking.settings import TrackingError
-from svmlab.tracking.store import open_store, preload
+from svmlab.tracking.store import open_store, use_defaults
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
@@ -44,10 +44,9 @@ def main() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     # MLflow prints links of its own, which must not mix with the replies.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.disable()
-    preload()
-    gc.freeze()
-    gc.enable()
+    use_defaults()
+    # This takes seconds, so it does not wait for the first request.
+    import_for_good("mlflow.store.tracking.sqlalchemy_store")
     serve(sys.stdin.buffer, replies)
     # Every write is committed, and the other process is waiting for this one to end.
     os._exit(0)

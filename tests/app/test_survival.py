@@ -152,19 +152,29 @@ def test_ctrl_c_leaves_no_run_and_a_resume_refuses_changes(command, store, monke
     assert list(logged(store, "interrupted")[0].values()) == ["FINISHED"]
 
 
+@pytest.mark.parametrize("name", ["deep/run", "latest"])
 @pytest.mark.parametrize("many", ["", "-m model.C=1,2"])
-def test_a_command_killed_before_it_has_a_folder_resumes_too(command, store, many):
+def test_a_command_killed_before_it_has_a_folder_resumes_too(command, store, many, name):
     def die_while_reading():
         runner.compose_config = lambda *_: os._exit(9)
 
     line = f"{many} dataset=iris tuning=none evaluation=none tracking.uri={store.uri}"
     Path("bad").mkdir()
-    forked(f"{line} output=deep/run", die_while_reading).join()
-    assert "seed comes from" in command("resume=deep/run seed=1")[2]
-    assert "Cannot open" in command("resume=deep/run tracking.uri=sqlite:///bad/")[2]
-    assert command("resume=deep/run")[0] == 0
-    assert len(list(Path("deep/run").rglob("result.json"))) == (2 if many else 1)
+    forked(line if name == "latest" else f"{line} output={name}", die_while_reading).join()
+    assert "seed comes from" in command(f"resume={name} seed=1")[2]
+    assert "Cannot open" in command(f"resume={name} tracking.uri=sqlite:///bad/")[2]
+    assert command(f"resume={name}")[0] == 0
+    assert len(list(Path().rglob("result.json"))) == (2 if many else 1)
     assert not list(Path().glob(".*"))
+
+
+def test_the_latest_run_to_stop_resumes_without_its_name(command, monkeypatch):
+    interrupt(monkeypatch)
+    assert command("dataset=iris tuning=none evaluation=none")[0] == 130
+    [folder] = Path("outputs").iterdir()
+    assert command("resume=latest")[0] == 0
+    assert list(Path().rglob("result.json")) == [folder / "result.json"]
+    assert "No run in outputs is unfinished" in command("resume=latest")[2]
 
 
 def test_a_resume_and_a_repeat_have_the_memory_that_the_run_had(command, run, monkeypatch):

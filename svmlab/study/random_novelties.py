@@ -11,7 +11,7 @@ from svmlab.study.target import NORMAL, NOVEL
 BOX_MARGIN = 0.1
 
 
-def with_background(X: Any, seed: int) -> tuple[Any, np.ndarray]:
+def with_random_novelties(X: Any, seed: int) -> tuple[Any, np.ndarray]:
     """The rows, labelled normal, and then as many random ones, labelled novel.
 
     A region that keeps the first and rejects the second is a small one that still holds the data.

@@ -9,10 +9,11 @@ from svmlab.cli.resume import RESUME, resume_run
 from svmlab.core.errors import UserError
 from svmlab.data.text import user_path
 from svmlab.report.terminal import print_summary
+from svmlab.storage import DEFAULT_PARENT, LATEST
 from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.pending import note_pending, pending_words
 from svmlab.storage.stored_run import CONFIG, read_run, run_folders
-from svmlab.storage.unfinished import is_unfinished
+from svmlab.storage.unfinished import is_unfinished, newest_unfinished
 from svmlab.study.printable import printable
 
 
@@ -31,6 +32,10 @@ def make_runs(words: list[str], is_multirun: bool) -> None:
 def _resume(word: str, others: list[str]) -> None:
     load_local_plugins()
     folder = user_path(str(as_typed(word).literal_value()))
+    if folder == Path(LATEST) and not folder.exists() and not pending_words(folder):
+        if (newest := newest_unfinished()) is None:
+            raise UserError(f"No run in {DEFAULT_PARENT} is unfinished. Name the folder to resume.")
+        folder = newest
     if is_unfinished(folder) and not (folder / CONFIG).exists():
         resume_multirun(folder, others)
     elif not any(folder.glob("*")) and (noted := pending_words(folder)):
@@ -47,9 +52,11 @@ def _resume(word: str, others: list[str]) -> None:
 
 def _begin_again(folder: Path, noted: list[str], others: list[str]) -> None:
     overrides = [each for each in noted if not each.startswith("-")]
+    before = newest_unfinished()
     try:
         make_runs(words_again(overrides, others), is_multirun=overrides != noted)
     except UserError:
-        if not folder.exists():  # As when the store is down: the next try needs the words too.
+        # With no folder to resume, as when the store is down, the next try needs the words too.
+        if not folder.exists() and newest_unfinished() == before:
             note_pending(folder, noted)
         raise
