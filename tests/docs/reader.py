@@ -8,7 +8,8 @@
 | Any with `# FOLDER/FILE` in its first two lines | Written to that file |
 | text | Nothing |
 
-`outputs/FOLDER` and `RUN_ID` stand for the last run.
+`outputs/FOLDER` and `RUN_ID` stand for the last run. A block is only composed or compiled if it has
+`<!-- not run: REASON -->` above it, or names a server's address.
 """
 
 import doctest
@@ -17,6 +18,7 @@ import re
 import shlex
 import tomllib
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
@@ -29,6 +31,7 @@ from svmlab.cli.runner import job_of
 from svmlab.storage.stored_run import newest_run
 
 FILE_NAME = re.compile(r"(?:.*\n)??# ((?:plugins|experiments|conf)/[\w/]+\.\w+)")
+ADDRESS = re.compile(r"\b(?!sqlite|file)\w+://")
 COMMAND = re.compile(r"(?:python -m )?svmlab\b(.*)")
 GALLERY = "|".join(path.stem for path in ROOT.glob("experiments/*.yaml"))
 STANDING_EXCUSES = {
@@ -48,6 +51,8 @@ class Reader:
         self.names = {"__name__": "page", **python_names()}
 
     def follow(self, block):
+        if ADDRESS.search(block.text):
+            block = replace(block, excuse="It names a server, and tests connect to none")
         if named := FILE_NAME.match(block.text):
             Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
             Path(named[1]).write_text(block.text, encoding="utf-8")
