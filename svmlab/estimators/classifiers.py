@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Hidden, StrOptions
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
@@ -27,11 +26,11 @@ from svmlab.core.formulations import (
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.proving import Evidence
-from svmlab.core.solution import Effort
 from svmlab.core.task import Task
 from svmlab.estimators.base import C_RANGE, NU_RANGE, BaseSVM
+from svmlab.estimators.inner_folds import InnerFolds
 from svmlab.estimators.inputs import Targets, checked_column
-from svmlab.estimators.probability import Calibration, assign_folds
+from svmlab.estimators.probability import Calibration
 from svmlab.estimators.votes import class_scores, winners
 
 
@@ -165,26 +164,14 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         if not self._gives_probabilities():
             return
         assert isinstance(self._proof, Evidence)
-        whole, n_classes, rows = self._proof.fits, len(self.classes_), np.arange(len(targets.y))
-        weights = np.maximum(targets.weights * self.class_weight_[targets.y], 0)
-        vectors = X if self._kernel_rows is None and X.ndim == 2 else None
-        folds = assign_folds(
-            vectors, targets.y, weights, check_random_state(self.random_state or 0)
-        )
-        values: Floats = np.zeros((len(whole.task.biases), len(rows)))
-        for fold in np.unique(folds[weights > 0]):
-            held, fits = np.flatnonzero(folds == fold), whole
-            if fold >= 0:
-                kept = weights * (folds != fold)
-                formulation = self._fold_formulation(np.bincount(targets.y, kept))
-                task = Task.of_classes(
-                    formulation, rows, targets.y, kept, n_classes, self._against_rest()
-                )
-                fits = task.solve(gram, self._solver(), whole.Cs, Effort.TOLERANCE)
-            values[:, held] = np.hstack(list(fits.decisions(gram, held)))
-        self._calibration = Calibration.fit(self._by_pair(values), targets.y, weights, n_classes)
+        fits = self._proof.fits
+        folds = InnerFolds.of(self, X, targets, fits.task)
+        self._adopt_calibration(*folds.calibrations(fits, gram, self._solver()))
+
+    def _adopt_calibration(self, calibration: Calibration) -> None:
+        self._calibration = calibration
         # LIBSVM's signs: 1 / (1 + exp(A f + B)) for the first class, whose f is minus ours.
-        self.probA_, self.probB_ = -self._calibration.slopes, self._calibration.shifts
+        self.probA_, self.probB_ = -calibration.slopes, calibration.shifts
 
     def _fold_formulation(self, sizes: Floats) -> Formulation:
         return self._formulation()

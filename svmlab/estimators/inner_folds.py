@@ -1,0 +1,103 @@
+"""Platt's folds: more fits inside a fit's own rows, for decision values that are held out."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_random_state
+
+from svmlab.core.arrays import Floats, Indices, Rows
+from svmlab.core.expansion import class_pairs
+from svmlab.core.gram import Gram
+from svmlab.core.solution import Effort
+from svmlab.core.solver import Solver
+from svmlab.core.task import Fits, Task
+from svmlab.core.workers import parallel_map
+from svmlab.estimators.inputs import Targets
+from svmlab.estimators.probability import Calibration
+
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class InnerFolds:
+    """They depend on neither C nor the kernel's settings, so a sweep poses them once.
+
+    Each fold is some positions in the whole task's rows, and the task that the others pose.
+    """
+
+    classifier: Any
+    codes: Indices
+    weights: Floats
+    folds: list[tuple[Indices, Task]]
+
+    @classmethod
+    def of(cls, classifier: Any, X: Rows, targets: Targets, whole: Task) -> Self:
+        codes, n_classes = targets.y[whole.origins], len(targets.classes)
+        weights = targets.weights[whole.origins] * classifier._class_weights(targets)[codes]
+        dealt = _deal(_keys(classifier, X, len(targets.y))[whole.origins], whole.edges)
+        folds = []
+        for fold in np.unique(dealt):
+            kept, task = weights * (dealt != fold), whole
+            if fold >= 0:
+                formulation = classifier._fold_formulation(np.bincount(codes, kept))
+                task = Task.of_classes(
+                    formulation, whole.rows, codes, kept, n_classes, classifier._against_rest()
+                )
+            folds.append((np.flatnonzero(dealt == fold), task))
+        return cls(classifier, codes, weights, folds)
+
+    def calibrations(self, whole: Fits, gram: Gram, solver: Solver) -> list[Calibration]:
+        """One for each of the whole fits' Cs."""
+        n_steps, n_classes = len(whole.Cs), len(whole.task.edges) - 1
+        pairs = np.zeros((n_classes, n_classes), int)
+        pairs[class_pairs(n_classes)] = np.arange(n_classes * (n_classes - 1) // 2)
+        pairs += pairs.T
+        values = np.empty((n_steps, n_classes, len(self.codes)))
+
+        def hold_out(fold: tuple[Indices, Task]) -> None:
+            held, task = fold
+            fits = whole
+            if task is not whole.task:
+                fits = task.solve(gram, solver, whole.Cs, Effort.TOLERANCE, _near(whole, task))
+            for chunk in fits.decisions(gram, whole.task.rows[held]):
+                rows, held = np.split(held, [chunk.shape[1]])
+                outputs = chunk.reshape(n_steps, -1, len(rows)).swapaxes(0, 1)
+                own = pairs[:, self.codes[rows]], slice(None), np.arange(len(rows))
+                values[:, :, rows] = self.classifier._by_pair(outputs)[own].transpose(2, 0, 1)
+
+        parallel_map(hold_out, self.folds, 1)
+        return [Calibration.fit(lines, whole.task.edges, self.weights) for lines in values]
+
+
+def _near(whole: Fits, task: Task) -> Fits:
+    """The whole fits less a fold's variables, to start that fold's from."""
+    kept = np.zeros(len(whole.task.rows), bool)
+    kept[task.origins] = True
+    variables = np.concatenate([kept[part.members] for part in whole.task.parts])
+    answers = replace(whole.answers, betas=whole.answers.betas[:1, variables])
+    return replace(whole, task=task, answers=answers)
+
+
+def _keys(classifier: Any, X: Rows, n_rows: int) -> Floats:
+    """A random number for each row. Where rows are vectors, their values alone decide it."""
+    random = check_random_state(classifier.random_state or 0)
+    if callable(classifier.kernel) or X.ndim != 2:
+        return random.random_sample(n_rows)
+    direction = random.standard_normal(X.shape[1])
+    # BLAS might round two copies of a row differently.
+    return X @ direction if sparse.issparse(X) else np.einsum("ij,j->i", X, direction)
+
+
+def _deal(keys: Floats, edges: Indices) -> Indices:
+    """Deal each class's distinct rows out to the folds, in the order of their keys.
+
+    So copies of a row stay together, and neither row order nor weights for copies matter. A lone
+    row gets -1: were it held out, its class would vanish from that fold's fit.
+    """
+    folds = []
+    for members in np.split(keys, edges[1:-1]):
+        distinct, ranks = np.unique(members, return_inverse=True)
+        folds.append(ranks % FOLDS if len(distinct) > 1 else ranks - 1)
+    return np.concatenate(folds)
