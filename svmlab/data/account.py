@@ -12,6 +12,7 @@ from svmlab.data.dataset import Rows
 from svmlab.data.grid import Grid
 from svmlab.data.schema import Column, Kind, Role, Schema
 from svmlab.data.spellings import describe_changes
+from svmlab.data.wording import some_of
 
 MOST_NAMES_SHOWN = 24
 FEATURES = {
@@ -66,11 +67,11 @@ def _count_gaps(table: pd.DataFrame) -> int:
 
 
 def _listed(columns: list[Column]) -> str:
-    more = len(columns) - MOST_NAMES_SHOWN
-    return ", ".join(map(_entry, columns[:MOST_NAMES_SHOWN])) + f" and {more:,} more" * (more > 0)
+    return some_of(list(map(_entry, columns)), MOST_NAMES_SHOWN)
 
 
 def _entry(column: Column) -> str:
     order = {True: "day first", False: "month first", None: ""}[column.dayfirst]
-    detail = column.why or column.unit or order
-    return f"{column.name} ({detail})" if detail else column.name
+    detail = column.why or (f"in {column.unit}" if column.unit else order)
+    name = repr(column.name) if "," in column.name else column.name
+    return f"{name} ({detail})" if detail else name

@@ -134,7 +134,7 @@ class Cells:
 
     def _cast(self, comma: bool) -> Floats | None:
         if self.is_number or pa.types.is_null(self.array.type):
-            return np.asarray(self.array.cast(pa.float64(), safe=False))
+            return np.asarray(_in_one_piece(self.array.cast(pa.float64(), safe=False)))
         if not self.is_text:
             return None
         if self.is_packed:

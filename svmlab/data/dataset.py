@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from svmlab.core.arrays import Indices
 from svmlab.core.input_kinds import Input
 from svmlab.core.plugin import Plugin
 from svmlab.data.schema import Schema
@@ -20,7 +21,6 @@ MOST_GUESSED_CLASSES = 20
 # In a table, a numeric column is a quantity (NaN is a gap), one of the dtype schema.FREE_TEXT holds
 # free text, and any other holds categories. Strings, trees and sets are a table of one column.
 Features: TypeAlias = pd.DataFrame | sparse.csr_matrix
-Indices: TypeAlias = NDArray[np.integer[Any]]
 
 
 class Task(StrEnum):

@@ -120,11 +120,17 @@ def _words(name: str) -> str:
 
 def _gives_label_away(codes: Indices, labels: Indices) -> bool:
     """Whether many values repeat, and always with their own label, as a subject's name does."""
+    # The first rows clear most columns, and spare them the pass over all.
+    if not _has_one_label_each(codes[:VALUES_SAMPLED], labels[:VALUES_SAMPLED]):
+        return False
     repeats = np.bincount(codes + 1)[1:] > 1
     if repeats.sum() <= MANY_VALUES:
         return False
-    rows = np.append(repeats, False)[codes]
-    codes, labels = codes[rows], labels[rows]
-    label_of = np.empty(len(repeats), dtype=labels.dtype)
+    theirs = labels[np.append(repeats, False)[codes]]
+    return _has_one_label_each(codes, labels) and bool((theirs != theirs[0]).any())
+
+
+def _has_one_label_each(codes: Indices, labels: Indices) -> bool:
+    label_of = np.empty(codes.max() + 2, dtype=labels.dtype)
     label_of[codes] = labels
-    return bool((label_of[codes] == labels).all() and (labels != labels[0]).any())
+    return bool(((label_of[codes] == labels) | (codes < 0)).all())

@@ -1,11 +1,10 @@
 """Which column of a new table is which column of the training table."""
 
-from svmlab.core.errors import UserError, unknown
+from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
 from svmlab.data.grid import Grid
 from svmlab.data.schema import Column, Role, Schema, unnamed
-
-MOST_NAMES_SHOWN = 5
+from svmlab.data.wording import some_of
 
 
 def match_columns(grid: Grid, schema: Schema) -> dict[str, str]:
@@ -53,11 +52,9 @@ def _is_blank(grid: Grid, name: str) -> bool:
 
 
 def _lacks(grid: Grid, missing: list[str], unmatched: list[str]) -> UserError:
-    others = ", ".join(map(repr, missing[1:MOST_NAMES_SHOWN])) + ", ..." * (
-        len(missing) > MOST_NAMES_SHOWN
-    )
-    hint = str(unknown("column", missing[0], unmatched)).partition(f"{missing[0]!r}. ")[2]
+    unused = f" Its unused columns: {some_of(list(map(repr, unmatched)))}." if unmatched else ""
     return UserError(
-        f"{grid.source} lacks the column {missing[0]!r}{f' (and {others})' if others else ''}, "
-        f"which the model was trained on. {hint.replace('Choices:', 'Its unused columns:')}"
+        f"{grid.source} lacks the column{'s' * (len(missing) > 1)} "
+        f"{some_of(list(map(repr, missing)))}, which the model was trained on.{unused} "
+        "Add or rename what is missing, or train again with it in dataset.ignore."
     )

@@ -57,6 +57,15 @@ def looks_numeric(text: str) -> bool:
     return any(not math.isnan(read_numeral(text, mark)[0]) for mark in MARKS)
 
 
+def either_way(text: str) -> str:
+    """What to tell the user about a numeral such as 1,200."""
+    point, comma = (f"{read_numeral(text.strip(), mark)[0]:.15g}" for mark in MARKS)
+    return (
+        f"may have a decimal {'comma' if ',' in text else 'point'}, or one that groups thousands. "
+        f"Give dataset.decimal=. if it means {point}, or dataset.decimal=, if it means {comma}"
+    )
+
+
 def shown_mark(texts: pa.Array) -> Mark | None:
     """The decimal mark that most of these cells prove, if any does."""
     point, comma = (

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from svmlab.core.errors import UserError
+from svmlab.core.errors import UserError, unknown
 
 NameOrNumber: TypeAlias = str | int
 
@@ -28,6 +28,11 @@ class FileOptions:
     def __post_init__(self) -> None:
         if self.skip_rows is not None and not 0 <= self.skip_rows <= MOST_SKIPPED:
             raise UserError(f"dataset.skip_rows must be 0 to {MOST_SKIPPED}, not {self.skip_rows}.")
+        try:
+            b"a".decode(self.encoding or "ascii", errors="ignore")
+        except (LookupError, ValueError):
+            choices = ["utf-8", "utf-16", "cp1250"]
+            raise unknown("dataset.encoding", self.encoding, choices) from None
 
 
 @dataclass(frozen=True)

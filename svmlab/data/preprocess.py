@@ -17,7 +17,8 @@ from svmlab.data.schema import Kind, kind_of
 
 # Scaling or lifting holds the rows as read, their dense form and the result at once.
 BYTES_PER_DENSE_ENTRY = 3 * 8
-LEAST_DENSE_SHARE = 0.05
+# Encoded rows with a smaller share of entries are kept sparse.
+LEAST_FILLED_SHARE = 0.05
 NO_QUANTITIES = Quantities(*np.empty((5, 0)))
 
 
@@ -75,7 +76,7 @@ class Preprocess:
         texts = [Words.fit(p, table.iloc[:, p]) for p, k in kinds if k is Kind.TEXT]
         layout = Layout(Input.VECTORS, len(kinds), numbers, tuple(categories), tuple(texts))
         per_row = len(numbers) + len(categories) + sum(sum(t.texts_with) for t in texts) / len(X)
-        layout = replace(layout, is_sparse=per_row < LEAST_DENSE_SHARE * layout.width)
+        layout = replace(layout, is_sparse=per_row < LEAST_FILLED_SHARE * layout.width)
         return Preprocessor(layout, Quantities.fit(X, self.scale))
 
     def _check_form(self, features: Features, form: Input) -> None:

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from svmlab.data.wording import some_of
+
 MOST_SPELLINGS_SHOWN = 3
 NEEDLESS_END = re.compile(r"(?<=\d)\.0+$|(?<=[^\W])\.$")
 
@@ -36,11 +38,10 @@ def respelt(texts: list[str], spellings: tuple[str, ...] | None) -> list[str]:
 def describe_changes(name: str, texts: list[str], spellings: tuple[str, ...]) -> str | None:
     pairs = zip(texts, respelt(texts, spellings), strict=True)
     changes = [f"{old!r} as {new!r}" for old, new in pairs if composed(old) != new]
-    more = ", ..." if len(changes) > MOST_SPELLINGS_SHOWN else ""
     if not changes:
         return None
     return (
-        f"Column {name!r}: read {', '.join(changes[:MOST_SPELLINGS_SHOWN])}{more}. "
+        f"Column {name!r}: read {some_of(changes, MOST_SPELLINGS_SHOWN)}. "
         "To keep them apart, name the column in dataset.categorical."
     )
 

@@ -32,9 +32,14 @@ def read_training_table(grid: Grid, options: TrainingOptions, form: Input) -> Da
     everything = Values(grid, options, options.decimal or grid.mark)
     wishes = Wishes.of(grid, options)
     target = choose_target(everything, options, wishes)
-    values, kept, n_unlabelled = _labelled(
-        everything, target and described(everything, target, False), target.name if target else None
-    )
+    as_read = target and described(everything, target, as_typed=False)
+    values, kept, n_unlabelled = _labelled(everything, as_read, target.name if target else None)
+    if target is not None and options.target is None and n_unlabelled > len(kept):
+        raise UserError(
+            f"{grid.source}: the target is by default the last column, but {target.name!r} is "
+            f"empty in {n_unlabelled:,} of {len(grid):,} rows. Name the column to predict with "
+            "dataset.target, even if it is this one."
+        )
     schema = replace(infer_schema(values, wishes, target, form), code_page=_code_page(options))
     names = {name: name for name in grid.columns}
     batch = _complete(values, schema, names, n_unlabelled)
@@ -143,9 +148,8 @@ def _subjects(values: Values, schema: Schema, rows: Rows) -> list[str]:
 def _key(grid: Grid, name: str) -> Floats:
     """A number for each value, and NaN for a gap, which ties its row to no other."""
     cells = grid.columns[name]
-    if (numbers := cells.plain_numbers(None)) is not None and np.nanmax(
-        np.append(numbers, 0)
-    ) < 2**53:
+    numbers = cells.plain_numbers(None)
+    if numbers is not None and np.fmax.reduce(numbers, initial=0) < 2**53:
         return numbers
     coded = cells.coded
     if len(coded.distinct) == len(grid):

@@ -13,13 +13,14 @@ from svmlab.core.errors import UserError
 from svmlab.data.cells import NUMBER_GAP_ARRAY, NUMBER_GAPS, Coded
 from svmlab.data.dates import day_order, days_of_stamps, read_dates
 from svmlab.data.grid import Grid
-from svmlab.data.numerals import Mark, looks_numeric, read_numeral, shown_mark
+from svmlab.data.numerals import Mark, either_way, looks_numeric, read_numeral, shown_mark
 from svmlab.data.options import FileOptions
 from svmlab.data.schema import FREE_TEXT, Column, Kind, Role
 from svmlab.data.spellings import respelt
 
 LONGEST_SHOWN = 40
 LOWEST_HEADER = 20
+HEADING_HINT = " If the row is a heading, give dataset.header or dataset.skip_rows."
 TRUTHS = {"true": 1.0, "false": 0.0}
 
 
@@ -69,16 +70,9 @@ class Values:
                 f"does not have the decimal mark {mark or '.'!r}. Mend it, or give dataset.decimal",
             )
         self._refuse(name, coded, unread, f"is no number, in a column of numbers. {_mend(column)}")
-        if mark is None:
-            doubtful = np.array([text.count(",") == 1 for text in texts], bool)
-            self._refuse(
-                name,
-                coded,
-                doubtful,
-                "may have a decimal comma, or one that groups "
-                "thousands. Say which mark is the decimal one: dataset.decimal=, or "
-                "dataset.decimal=",
-            )
+        doubtful = (p for p, text in enumerate(texts) if mark is None and text.count(",") == 1)
+        if (place := next(doubtful, None)) is not None:
+            self._refuse(name, coded, np.arange(len(texts)) == place, either_way(texts[place]))
         # A bare 5 among percentages could be 5% or 500%.
         units = {column.unit} if column.unit == "%" else {column.unit, ""}
         is_odd = np.array([unit not in units for _, unit in read], bool) & (np.abs(values) > 0)
@@ -116,9 +110,7 @@ class Values:
             row = int(coded.spread(is_bad, False).argmax())
             text = self.grid.columns[name].at(row)[:LONGEST_SHOWN]
             is_top = row == 0 and self.grid.numbers[0] < LOWEST_HEADER and text[:1].isalpha()
-            hint = " If the row is a heading, give dataset.header or dataset.skip_rows." * bool(
-                is_top
-            )
+            hint = HEADING_HINT if is_top else ""
             raise UserError(f"{self.grid.place(row, name)}: {text!r} {complaint}.{hint}")
 
 

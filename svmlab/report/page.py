@@ -5,13 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
 from svmlab.data.dataset import Task
 from svmlab.report import answer_charts, tables
 from svmlab.report.certificate import certificate_table, stop_sentence
 from svmlab.report.search_charts import search_charts, varied
-from svmlab.report.text import clipped, show
+from svmlab.report.text import brief, clipped
 from svmlab.search.strategy import winner
 from svmlab.study import breakdown
 from svmlab.study.answer import Answer, classes_of
@@ -35,7 +35,7 @@ def report_page(result: RunResult, command: str, boundary: bytes | None = None) 
             result=result,
             command=command,
             target_name=schema and schema.target and schema.target.name,
-            settings={name: show(value, 4) for name, value in result.params.items()},
+            settings={name: _setting(value) for name, value in result.params.items()},
             answer=answer and _answer(result, answer),
             figures={k: _data_uri(k, v) for k, v in (finding.figures if finding else {}).items()},
             finding_table=finding and has_table and tables.of_frame(finding.table, MOST_TABLE_ROWS),
@@ -53,12 +53,17 @@ def report_page(result: RunResult, command: str, boundary: bytes | None = None) 
 def _templates() -> Environment:
     return Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        bytecode_cache=FileSystemBytecodeCache(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_as_text,
     )
+
+
+def _setting(value: Any) -> str:
+    return brief(value, 4) if isinstance(value, float) else str(value)
 
 
 def _as_text(value: Any) -> Any:
@@ -108,7 +113,7 @@ def _search(result: RunResult) -> dict[str, Any] | None:
         "later": [
             (stage, tables.points(stage.trials, search.metric, search.point)) for stage in later
         ],
-        "chosen": ", ".join(f"{name} = {show(value, 4)}" for name, value in search.point.items()),
+        "chosen": ", ".join(f"{name} = {_setting(value)}" for name, value in search.point.items()),
     }
 
 

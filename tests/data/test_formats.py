@@ -13,7 +13,7 @@ from sklearn.datasets import load_svmlight_file
 
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
-from svmlab.data import limits, text
+from svmlab.data import limits, source
 from svmlab.data.preprocess import Preprocess
 from svmlab_plugins.datasets.file import File
 
@@ -164,7 +164,7 @@ def test_input_past_a_limit_is_refused(load, monkeypatch, limit, value, content,
 
 def test_a_bomb_is_refused_long_before_it_is_unpacked(load, monkeypatch):
     """Only a forecast can refuse this one for its size: unpacked in full, it is damaged."""
-    monkeypatch.setattr(text, "BYTES_BEFORE_FORECAST", 0)
+    monkeypatch.setattr(source, "BYTES_BEFORE_FORECAST", 0)
     member = gzip.compress(b"1,2\n" * 2**20)
     with pytest.raises(UserError, match="once unpacked"):
         load(member * 3 + bytes(2**25) + b"x")
@@ -204,7 +204,7 @@ def test_both_files_of_trees_hold_the_same_trees(public_data):
 
 
 def test_a_libsvm_file_read_in_blocks_equals_scikit_learn(public_data, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_BYTES", 9999)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 9999)
     rows = File(path=str(public_data / "libsvm/a1a")).load(0).train
     X, y = load_svmlight_file(public_data / "libsvm/a1a")
     assert (rows.features != X).nnz == 0

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
-from svmlab.data import text
+from svmlab.data import source
 from svmlab.data.batches import batch_of, read_batches
 from svmlab.data.schema import Schema
 
@@ -82,7 +82,7 @@ def test_a_long_file_streams_with_its_ids_as_typed_and_its_labels(schema_of, sav
     schema = schema_of(TRAIN)
     ids = [str(n) for n in range(900)] + ["007", "1.50"]
     lines = [f"{name},{n},Oslo,1970-01-02,{'' if n % 2 else 'YES'}\n" for n, name in enumerate(ids)]
-    monkeypatch.setattr(text, "BLOCK_BYTES", 5000)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 5000)
     batches = list(read_batches(schema, saved("id,dose,city,day,y\n" + "".join(lines))))
     assert len(batches) > 3
     assert [name for each in batches for name in each.ids["id"]] == ids

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from svmlab.core.errors import UserError
-from svmlab.data import text as text_module
+from svmlab.data import source
 
 CLEAN = "age,dose,city,outcome\n30,1.5,Oslo,yes\n41,2.25,Köln,no\n35,0.5,Oslo,no\n52,4,Köln,yes\n"
 ROWS = [[30, 1.5, "Oslo"], [41, 2.25, "Köln"], [35, 0.5, "Oslo"], [52, 4, "Köln"]]
@@ -58,7 +58,7 @@ SAVED = {
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
 def test_a_table_reads_the_same_however_it_was_saved(load, monkeypatch, save, repeats):
     """The long table spans several blocks, and takes the faster way through the splitter."""
-    monkeypatch.setattr(text_module, "BLOCK_BYTES", 4099)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 4099)
     rows = load(save(CLEAN + CLEAN.partition("\n")[2] * (repeats - 1))).train
     assert rows.features.to_numpy().tolist() == ROWS * repeats
     assert rows.labels.tolist() == LABELS * repeats
@@ -159,6 +159,6 @@ def test_quotes_are_characters_in_a_tab_separated_file_that_does_not_pair_them(l
 
 
 def test_an_accent_far_into_a_windows_file(load, monkeypatch):
-    monkeypatch.setattr(text_module, "BLOCK_BYTES", 64)
+    monkeypatch.setattr(source, "BLOCK_BYTES", 64)
     data = load(("x,y\n" + "1,tea\n" * 99 + "2,café\n").encode("cp1252"))
     assert data.train.labels[-1] == "café"

@@ -9,7 +9,7 @@ from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Data, Dataset, Task
 from svmlab.data.loading import load_files
 from svmlab.data.options import TrainingOptions
-from svmlab.data.text import require_file, user_path
+from svmlab.data.paths import require_file, user_path
 from svmlab.registry import register
 
 

@@ -11,7 +11,7 @@ from svmlab.core.errors import UserError
 from svmlab.data.formats.header import ROWS_SNIFFED, Expected, Layout, find_layout, mark_in, tidied
 from svmlab.data.formats.splitting import Dialect, Splitter, column_types
 from svmlab.data.grid import Grid
-from svmlab.data.numerals import looks_numeric
+from svmlab.data.numerals import either_way, looks_numeric
 from svmlab.data.options import NO_DELIMITER, FileOptions, is_delimiter
 from svmlab.data.spellings import essence
 
@@ -42,19 +42,15 @@ def read_delimited(
     for _ in islice(above, layout.start):
         pass
     body = block.split(b"\n", above.line_num)[-1]  # type: ignore[attr-defined]
-    rows = [row for row in records[layout.start :] if len(row) == len(layout.names)]
     shown = mark_in(records[layout.start :])
     as_trained = expected.schema and expected.schema.decimal_with(dialect.delimiter)
     mark = options.decimal or shown or as_trained
     if mark is None and dialect.delimiter == ";":
         _refuse_doubtful_points(path, records, layout)
     numeric = set() if mark == "," else expected.may_lose_spelling(layout)
-    may_be_floats = [name in numeric for name in layout.names]
-    types = column_types(list(zip(*rows, strict=True)) or [()] * len(layout.names), may_be_floats)
-    grids = Splitter(path, dialect, layout, shown).grids(
-        chain([body] if body else [], blocks), types
-    )
-    return tidied(grids, layout)
+    types = column_types(records[layout.start :], [name in numeric for name in layout.names])
+    splitter = Splitter(path, dialect, layout, shown)
+    return tidied(splitter.grids(chain([body] if body else [], blocks), types), layout)
 
 
 def _refuse_doubtful_points(path: Path, records: list[list[str]], layout: Layout) -> None:
@@ -62,11 +58,8 @@ def _refuse_doubtful_points(path: Path, records: list[list[str]], layout: Layout
     for number, row in enumerate(records[layout.start :], layout.start + 1):
         for name, cell in zip(layout.names, row, strict=False):
             if MAY_BE_THOUSANDS.fullmatch(cell) and looks_numeric(cell.strip()):
-                raise UserError(
-                    f"{path}, row {number}, column {name!r}: {cell!r} may have a decimal point, or "
-                    "one that groups thousands. Say which mark is the decimal one: "
-                    "dataset.decimal=, or dataset.decimal=."
-                )
+                place = f"{path}, row {number}, column {name!r}"
+                raise UserError(f"{place}: {cell!r} {either_way(cell)}.")
 
 
 def _head(block: bytes, skip_rows: int) -> bytes:

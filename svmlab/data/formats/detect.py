@@ -13,7 +13,8 @@ from svmlab.data.formats.kelp import FIELD_START, read_kelp
 from svmlab.data.formats.libsvm import SparseRows, is_libsvm, read_libsvm
 from svmlab.data.grid import Grid
 from svmlab.data.options import FileOptions
-from svmlab.data.text import ZIP, Source, opened
+from svmlab.data.source import ZIP, opened
+from svmlab.data.text import USUAL_CODE_PAGE, Text
 
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 ARFF = re.compile(rb"(?:\s*+%[^\n]*+)*+\s*+@relation\s", re.IGNORECASE)
@@ -26,11 +27,12 @@ def read_parts(
     """The file's rows, in one or more runs. With `whole`, the caller will hold them all at once."""
     n_rows = 0
     code_page = expected.schema.code_page if expected.schema else None
-    with opened(path, options.encoding, whole, code_page) as source:
-        for part in _parts(source, options, expected):
+    with opened(path, whole) as source:
+        text = Text(source, options.encoding, code_page or USUAL_CODE_PAGE)
+        for part in _parts(text, options, expected):
             n_rows += len(part.numbers)
-            if isinstance(part, Grid) and source.encoding not in (None, "utf_8"):
-                in_encoding = f"{part.description}, in {source.encoding} (dataset.encoding)"
+            if isinstance(part, Grid) and text.encoding not in (None, "utf_8"):
+                in_encoding = f"{part.description}, in {text.encoding} (dataset.encoding)"
                 part = replace(part, description=in_encoding)
             if len(part.numbers):
                 yield part
@@ -38,7 +40,8 @@ def read_parts(
         raise UserError(f"{path} holds no rows.")
 
 
-def _parts(source: Source, options: FileOptions, expected: Expected) -> Iterator[Grid | SparseRows]:
+def _parts(text: Text, options: FileOptions, expected: Expected) -> Iterator[Grid | SparseRows]:
+    source = text.source
     # The readers of rarer formats are imported only for a file that needs them.
     if source.starts_with(ZIP, OLD_WORKBOOK):
         from svmlab.data.formats.workbook import read_workbook
@@ -50,7 +53,7 @@ def _parts(source: Source, options: FileOptions, expected: Expected) -> Iterator
         from svmlab.data.formats.parquet import read_parquet
 
         return read_parquet(source)
-    path, rest = source.path, source.text()
+    path, rest = source.path, text.blocks()
     first = next(rest, b"")
     if not first or first.isspace():
         raise UserError(f"{path} is empty.")

@@ -119,6 +119,8 @@ def find_layout(
     header = [*names, *[""] * width][:width]
     titles = [composed(" ".join(name.split())) for name in header]
     titles[0] = titles[0].removeprefix("# ")
+    if expected.schema is not None:
+        titles = _without_needless_repeats(titles, expected.schema)
     named = [title or unnamed(place) for place, title in enumerate(titles)]
     check_names(source, named)
     return Layout(places[first] + 1, named, header, needed, first)
@@ -155,6 +157,12 @@ def is_note(cells: Sequence[str]) -> bool:
     """Whether a row is words in one cell, as a title or a footnote is."""
     filled = [cell for cell in cells if cell.strip()]
     return len(filled) == 1 and not _is_value(filled[0].strip())
+
+
+def _without_needless_repeats(titles: list[str], schema: Schema) -> list[str]:
+    """Columns that training never had may share a name, since nothing asks for them."""
+    counts, known = Counter(titles), {essence(column.name) for column in schema.columns}
+    return [title if counts[title] == 1 or essence(title) in known else "" for title in titles]
 
 
 def _without_footer(grid: Grid) -> Grid:

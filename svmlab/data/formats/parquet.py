@@ -9,7 +9,7 @@ from pyarrow import parquet
 from svmlab.core.errors import UserError
 from svmlab.data.cells import Cells
 from svmlab.data.grid import Grid, check_names, check_shape
-from svmlab.data.text import Source
+from svmlab.data.source import Source
 
 CELLS_PER_GRID = 2_000_000
 

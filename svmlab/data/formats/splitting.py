@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +53,7 @@ class Dialect:
         return (f"{line.strip()}\n" for line in lines) if self.delimiter == " " else lines
 
 
-def column_types(columns: list[tuple[str, ...]], may_be_floats: list[bool]) -> list[pa.DataType]:
+def column_types(records: list[list[str]], may_be_floats: list[bool]) -> list[pa.DataType]:
     """For speed, bare numbers become floats as they are split, and text that repeats is coded."""
 
     def choose(cells: tuple[str, ...], may_be_float: bool) -> pa.DataType:
@@ -63,6 +63,8 @@ def column_types(columns: list[tuple[str, ...]], may_be_floats: list[bool]) -> l
             return pa.float64()
         return PACKED_TEXT if len(set(cells)) < len(cells) / 4 else pa.string()
 
+    rows = [row for row in records if len(row) == len(may_be_floats)]
+    columns = zip(*rows, strict=True) if rows else repeat(())
     return list(map(choose, columns, may_be_floats))
 
 

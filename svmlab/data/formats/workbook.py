@@ -14,7 +14,7 @@ from svmlab.data.cells import Cells
 from svmlab.data.formats.header import ROWS_SNIFFED, Expected, find_layout, mark_in, tidied
 from svmlab.data.grid import Grid, check_shape
 from svmlab.data.options import FileOptions
-from svmlab.data.text import ZIP, Source
+from svmlab.data.source import ZIP, Source
 
 LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,9})"')
 LARGEST_EXACT_WHOLE = 1e15
