@@ -1,8 +1,19 @@
 """Links lead somewhere, and every page and picture is reached by one."""
 
+import re
+
 import pytest
 
-from docs.pages import PAGES, ROOT, anchors, links
+from docs.pages import PAGES, ROOT, anchors, blocks, links
+
+OTHER_PROJECTS = {
+    "grid.py",
+    "easy.py",
+    "subset.py",
+    "checkdata.py",
+    "test_svm.py",
+    "test_sparse.py",
+}
 
 
 def targets(page):
@@ -28,4 +39,18 @@ def test_the_readme_lists_every_page():
 
 def test_every_picture_is_shown():
     shown = {path for page in PAGES for path, _ in targets(page)}
-    assert {each.resolve() for each in ROOT.glob("docs/figures/*.[pgs][niv][gf]")} <= shown
+    pictures = (each for each in ROOT.glob("docs/figures/*.*") if each.suffix != ".py")
+    assert {each.resolve() for each in pictures} <= shown
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_source_files_that_a_page_names_exist(page):
+    named = re.findall(r"`([\w/]+\.py)`", page.read_text(encoding="utf-8"))
+    own = "".join(block.text for block in blocks(page))
+    missing = [name for name in named if name not in own and not any(sources(name))]
+    assert not [name for name in missing if name not in OTHER_PROJECTS]
+
+
+def sources(name):
+    folders = ("svmlab", "plugins", "tests", "benchmarks", "docs")
+    return (path for each in folders for path in (ROOT / each).rglob("*.py") if path.match(name))
