@@ -117,14 +117,19 @@ def _draw_decisions(axes: Axes, plane: Plane, f: Floats, target: Target, margins
         axes.plot(plane.ticks[0], f, label="f(x)", **LINE)
         axes.set_ylabel("f(x)")
     else:
-        reach = np.abs(f).max() + 1
-        axes.contourf(*plane.ticks, f, [-reach, 0, reach], colors=sides, alpha=TINT)
+        tint_sides(axes, plane, f, sides)
     for heights, line, label in levels:
         if f.ndim == 1:
             line = line if label == "margins" else {"color": GREY, "linewidth": 0.8}
             axes.hlines(heights, *plane.ticks[0][[0, -1]], label=label, **line)
         else:
             draw_levels(axes, plane, f, heights, label=label, **line)
+
+
+def tint_sides(axes: Axes, plane: Plane, f: Floats, colours: list[str]) -> None:
+    """The first colour where f is negative, and the second where it is positive."""
+    reach = np.abs(f).max() + 1
+    axes.contourf(*plane.ticks, f, [-reach, 0, reach], colors=colours, alpha=TINT)
 
 
 def draw_levels(axes: Axes, plane: Plane, f: Floats, levels: list[float], **line: Any) -> None:

@@ -17,12 +17,10 @@ PADDING = 0.12
 def coordinates(rows: Rows) -> Floats | None:
     """A line for each row, with NaN at gaps. None unless the features are one or two quantities."""
     features: Any = rows.features
-    if len(features.shape) != 2 or features.shape[1] not in (1, 2):
+    if features.shape[1] not in (1, 2):
         return None
     if sparse.issparse(features):
         return features.toarray().astype(float)
-    if not isinstance(features, pd.DataFrame):
-        return None
     if not all(map(pd.api.types.is_numeric_dtype, features.dtypes)):
         return None
     values = features.to_numpy(dtype=float)

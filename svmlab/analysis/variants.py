@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from svmlab.core.arrays import Floats
+from svmlab.analysis.measures import accuracy, weights_of
+from svmlab.core.arrays import Indices
 from svmlab.core.errors import UserError
 from svmlab.core.kernel import Kernel
 from svmlab.core.solver import Solver
-from svmlab.data.dataset import Indices, Rows
+from svmlab.data.dataset import Rows
 from svmlab.registry import lookup
 from svmlab.search.strategy import TuningStrategy
 from svmlab.study import splits
@@ -103,28 +103,6 @@ def tested_parts(study: Study) -> list[tuple[Indices, Rows]]:
     if not parts:
         raise UserError("This analysis holds rows out, and there are too few. Use more rows.")
     return parts
-
-
-def dense(X: Any) -> Floats:
-    return X.toarray() if sparse.issparse(X) else np.asarray(X)
-
-
-def predictions(trained: Trained, rows: Rows) -> Any:
-    return trained.estimator.predict(trained.matrix(rows))
-
-
-def accuracy(study: Study, trained: Trained, rows: Rows) -> float:
-    return share(predictions(trained, rows) == study.target.encode(rows), rows)
-
-
-def weights_of(rows: Rows) -> Floats:
-    return np.ones(len(rows)) if rows.weights is None else rows.weights
-
-
-def share(flags: Any, rows: Rows) -> float:
-    """By weight, as a run's own scores are. NaN where the rows weigh nothing."""
-    weights = weights_of(rows)
-    return float(flags @ weights / weights.sum()) if weights.any() else np.nan
 
 
 def _ignore(done: int, total: int) -> None:

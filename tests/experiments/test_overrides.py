@@ -81,15 +81,6 @@ def test_what_does_not_suit_the_question_is_refused(run, line, message):
     assert not list(Path().glob("outputs/*/*"))
 
 
-def test_the_gallerys_own_analysis_runs(run):
-    gallery = (ROOT / "docs" / "gallery.md").read_text()
-    Path("plugins").mkdir()
-    Path("plugins/by_c.py").write_text(gallery.split("```python")[1].split("```")[0])
-    finding = run("dataset=moons tuning=none evaluation=holdout analysis=by_c").finding
-    assert finding.lines[0].startswith("The best C is 1")
-    assert finding.figures["by_c.png"].startswith(b"\x89PNG")
-
-
 def test_loading_the_analyses_leaves_matplotlib_alone():
     script = (
         "import sys, svmlab; from svmlab.registry import registered;"

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import dense
 from svmlab.analysis.needs import Needs, check_count, check_series
 from svmlab.analysis.style import (
     AMBER,
@@ -23,9 +24,8 @@ from svmlab.analysis.style import (
     rendered,
     shared_legend,
 )
-from svmlab.analysis.variants import Variant, dense, tested_parts
-from svmlab.core.arrays import Floats, spread_over
-from svmlab.data.dataset import Indices
+from svmlab.analysis.variants import Variant, tested_parts
+from svmlab.core.arrays import Floats, Indices, spread_over
 from svmlab.registry import register
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult
@@ -34,7 +34,6 @@ from svmlab.study.troubles import listening
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
 
 MOST_ROWS, MOST_HELD_OUT, MOST_ADDED = 500, 1000, 10_000
 # An added feature's spread, or that of them all together, as a share of the data's own.
@@ -134,13 +133,8 @@ def _figure(table: pd.DataFrame, n_rows: int) -> Figure:
         for (name, words), shade in zip(
             (BOUNDS | ERRORS).items(), (AMBER, RED, BLUE, GREEN), strict=True
         ):
-            each.plot(
-                own.dimension,
-                own[name],
-                "o--" if name in BOUNDS else "o-",
-                color=shade,
-                label=words,
-            )
+            look = "o--" if name in BOUNDS else "o-"
+            each.plot(own.dimension, own[name], look, color=shade, label=words)
         log_scale(each, "x")
         each.set(title=f"New features {regime}", xlabel="features", ylim=(-0.02, 1.05))
     shared_legend(figure, axes)

@@ -11,18 +11,10 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from svmlab.analysis.boundary import draw_model
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import dense, signs
 from svmlab.analysis.needs import Needs
 from svmlab.analysis.plane import width
-from svmlab.analysis.style import (
-    FAINT,
-    GREY,
-    INK,
-    colour,
-    panels,
-    rendered,
-    shared_legend,
-)
-from svmlab.analysis.variants import dense
+from svmlab.analysis.style import FAINT, GREY, INK, colour, panels, rendered, shared_legend
 from svmlab.core.arrays import Floats, Indices
 from svmlab.data.lift import lifted_width, monomial_weights
 from svmlab.registry import register
@@ -35,7 +27,6 @@ from svmlab.study.training import Trained
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
 
 MOST_ROWS, MOST_TERMS = 16, 28
 
@@ -51,7 +42,7 @@ class ByHand(Analysis):
 
     def examine(self, study: Study, result: RunResult) -> Finding:
         fit = result.final
-        X, y = dense(fit.matrix(fit.rows)), 2 * study.target.encode(fit.rows) - 1
+        X, y = dense(fit.matrix(fit.rows)), signs(study.target, fit.rows)
         kernel, [proof] = fit.estimator.kernel_, fit.estimator.certificate_.parts
         gram, beta = _tidy(kernel.block(X, X)), np.bincount(proof.rows, proof.coefficients, len(y))
         table = pd.DataFrame(

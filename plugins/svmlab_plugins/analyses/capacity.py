@@ -9,17 +9,11 @@ import pandas as pd
 
 from svmlab.analysis.boundary import draw_model
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import accuracy
 from svmlab.analysis.needs import Needs, check_series
 from svmlab.analysis.plane import width
-from svmlab.analysis.style import (
-    GREEN,
-    GREY,
-    log_scale,
-    panels,
-    rendered,
-    shared_legend,
-)
-from svmlab.analysis.variants import Variant, accuracy, tested_parts
+from svmlab.analysis.style import GREEN, GREY, log_scale, panels, rendered, shared_legend
+from svmlab.analysis.variants import Variant, tested_parts
 from svmlab.registry import register
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult

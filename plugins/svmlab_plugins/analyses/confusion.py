@@ -11,13 +11,9 @@ import pandas as pd
 from sklearn.metrics import confusion_matrix
 
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import dense
 from svmlab.analysis.needs import Needs
-from svmlab.analysis.style import (
-    panels,
-    rendered,
-    short,
-)
-from svmlab.analysis.variants import dense
+from svmlab.analysis.style import panels, rendered, short
 from svmlab.core.arrays import Floats, Indices, spread_over
 from svmlab.data.dataset import Rows
 from svmlab.registry import register
@@ -27,7 +23,6 @@ from svmlab.study.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
 
 MOST_CLASSES, MOST_PAIRS = 40, 3
 SMALLEST_IMAGE, GALLERY = 8, (3, 5)

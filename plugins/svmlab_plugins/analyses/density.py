@@ -10,18 +10,11 @@ import pandas as pd
 
 from svmlab.analysis.boundary import DASHED, draw_levels, frame
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import predictions, share
 from svmlab.analysis.needs import Needs, check_series
 from svmlab.analysis.plane import Plane, coordinates, width
-from svmlab.analysis.style import (
-    BLUE,
-    INK,
-    RED,
-    mark,
-    panels,
-    rendered,
-    shared_legend,
-)
-from svmlab.analysis.variants import Variant, predictions, share, tested_parts
+from svmlab.analysis.style import BLUE, INK, RED, mark, panels, rendered, shared_legend
+from svmlab.analysis.variants import Variant, tested_parts
 from svmlab.core.arrays import Indices
 from svmlab.core.certificate import RowKind
 from svmlab.core.errors import UserError

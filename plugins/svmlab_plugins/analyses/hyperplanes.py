@@ -10,19 +10,11 @@ import pandas as pd
 
 from svmlab.analysis.boundary import draw_levels, draw_model
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import agreements, dense, weights_of
 from svmlab.analysis.needs import Needs, check_count
 from svmlab.analysis.plane import Plane, width
-from svmlab.analysis.style import (
-    AMBER,
-    GREEN,
-    INK,
-    PINK,
-    SKY,
-    panels,
-    rendered,
-    shared_legend,
-)
-from svmlab.analysis.variants import Variant, dense, weights_of
+from svmlab.analysis.style import AMBER, GREEN, INK, PINK, SKY, panels, rendered, shared_legend
+from svmlab.analysis.variants import Variant
 from svmlab.registry import register
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult
@@ -82,10 +74,9 @@ class Hyperplanes(Analysis):
 
 def _measure(fit: Trained, target: Target) -> dict[str, float]:
     rows = fit.rows.take(np.flatnonzero(weights_of(fit.rows)))
-    X, y, f = fit.matrix(rows), 2 * target.encode(rows) - 1, fit.estimator.decision_function
-    agreements, length = y * f(X), np.linalg.norm(dense(fit.estimator.coef_))
-    margin = agreements.min() / length if length else 0.0
-    return {"geometric_margin": margin, "errors": int((agreements <= 0).sum())}
+    sides, length = agreements(fit, target, rows), np.linalg.norm(dense(fit.estimator.coef_))
+    margin = sides.min() / length if length else 0.0
+    return {"geometric_margin": margin, "errors": int((sides <= 0).sum())}
 
 
 def _span(values: pd.Series) -> str:

@@ -10,12 +10,7 @@ import pandas as pd
 
 from svmlab.analysis.contract import Analysis
 from svmlab.analysis.needs import Needs
-from svmlab.analysis.style import (
-    BLUE,
-    RED,
-    panels,
-    rendered,
-)
+from svmlab.analysis.style import BLUE, RED, panels, rendered
 from svmlab.analysis.variants import plugin
 from svmlab.core.arrays import spread_over
 from svmlab.core.input_kinds import Input
@@ -97,14 +92,8 @@ def _figure(table: pd.DataFrame, least: pd.DataFrame | None) -> Figure:
             depth, "Oranges", vmin=0, vmax=1.6 * depth.max() or 1, origin="lower", aspect="auto"
         )
         for (i, j), value in np.ndenumerate(least):
-            axes.text(
-                j,
-                i,
-                f"{value:.3g}" if value < -1 else f"{value:.1g}",
-                ha="center",
-                va="center",
-                size=8,
-            )
+            text = f"{value:.3g}" if value < -1 else f"{value:.1g}"
+            axes.text(j, i, text, ha="center", va="center", size=8)
         axes.set_xticks(range(least.shape[1]), [f"{gamma:.2g}" for gamma in least.columns])
         axes.set_yticks(range(len(least)), [f"{shift:g}" for shift in least.index])
         axes.set(

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, final
 import numpy as np
 import pandas as pd
 
-from svmlab.analysis.boundary import LINE, draw_levels, draw_model, draw_rows, frame
+from svmlab.analysis.boundary import LINE, draw_levels, draw_model, draw_rows, frame, tint_sides
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import agreements
 from svmlab.analysis.needs import Needs
 from svmlab.analysis.plane import Plane, places
 from svmlab.analysis.style import (
@@ -56,9 +57,7 @@ class PerceptronSteps(Analysis):
         variant, fit = Variant.at_winner(study, result), result.final
         mistakes = fit.estimator.certificate_.mistakes
         widest = variant.with_solver("smo").with_settings(C=1000).fit()
-        sides = 2 * study.target.encode(fit.rows) - 1
-        distances = sides * widest.estimator.decision_function(fit.matrix(fit.rows))
-        distances *= widest.estimator.margin_
+        distances = agreements(widest, study.target, fit.rows) * widest.estimator.margin_
         table = pd.DataFrame({"row": fit.rows.numbers, "distance": distances, "mistakes": mistakes})
         counts = np.unique(np.linspace(1, mistakes.sum(), MOST_FRAMES).round().astype(int))
         steps = [_stopped_after(variant, count).fit() for count in counts.tolist()]
@@ -110,8 +109,7 @@ def _errors_on_xor(variant: Variant) -> dict[str, list[int]]:
 
 def _n_wrong(fit: Trained, target: Target) -> int:
     """A row on the boundary is a mistake to the perceptron."""
-    values = fit.estimator.decision_function(fit.matrix(fit.rows))
-    return int(np.sum((2 * target.encode(fit.rows) - 1) * values <= 0))
+    return int(np.sum(agreements(fit, target, fit.rows) <= 0))
 
 
 @rendered
@@ -144,8 +142,8 @@ def _animation(steps: list[Trained], target: Target) -> Iterator[Any]:
     before = np.zeros(len(rows))
     for fit in steps:
         f, mistakes = plane.decisions(fit), fit.estimator.certificate_.mistakes
-        reach, still = np.abs(f).max() + 1, len(axes.collections)
-        axes.contourf(*plane.ticks, f, [-reach, 0, reach], colors=[BLUE, RED], alpha=0.13)
+        still = len(axes.collections)
+        tint_sides(axes, plane, f, [BLUE, RED])
         draw_levels(axes, plane, f, [0.0], **LINE)
         mark(axes, points[mistakes > before], 160, fc="none", ec=INK, linewidths=1.4)
         title = f"Update {mistakes.sum()} (on what is ringed) leaves {_n_wrong(fit, target)} wrong"

@@ -10,18 +10,11 @@ import pandas as pd
 
 from svmlab.analysis.boundary import draw_levels, draw_rows, frame
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import predictions, share
 from svmlab.analysis.needs import Needs, check_count, check_series
 from svmlab.analysis.plane import Plane, places, width
-from svmlab.analysis.style import (
-    INK,
-    PINK,
-    log_scale,
-    mark,
-    panels,
-    rendered,
-    shared_legend,
-)
-from svmlab.analysis.variants import Variant, predictions, share, tested_parts
+from svmlab.analysis.style import INK, PINK, log_scale, mark, panels, rendered, shared_legend
+from svmlab.analysis.variants import Variant, tested_parts
 from svmlab.registry import register
 from svmlab.study.finding import Finding
 from svmlab.study.result import RunResult

@@ -10,18 +10,10 @@ import pandas as pd
 
 from svmlab.analysis.contract import Analysis
 from svmlab.analysis.needs import Needs
-from svmlab.analysis.style import (
-    AMBER,
-    BLUE,
-    GREY,
-    INK,
-    panels,
-    rendered,
-    shared_legend,
-)
+from svmlab.analysis.style import AMBER, BLUE, GREY, INK, panels, rendered, shared_legend
 from svmlab.analysis.variants import tested_parts
-from svmlab.core.arrays import Floats
-from svmlab.data.dataset import Indices, Rows
+from svmlab.core.arrays import Floats, Indices
+from svmlab.data.dataset import Rows
 from svmlab.estimators.rank_scores import ndcg, with_queries
 from svmlab.registry import register
 from svmlab.study.baselines import baselines_for
@@ -68,12 +60,9 @@ class RankQuality(Analysis):
 def _baseline_scores(study: Study, positions: Indices, held_out: Rows) -> pd.DataFrame:
     """By row number, each held-out row's grade, its query, and its score from each baseline."""
     plan, rows = study.plan, study.data.train.take(positions)
-    matrix = plan.preprocess.fit(rows.features, plan.engine.memory, plan.input).transform
-    X, y, new = (
-        matrix(rows.features),
-        with_queries(rows.labels, rows.queries),
-        matrix(held_out.features),
-    )
+    matrix = plan.preprocessor(rows.features).transform
+    X, new = matrix(rows.features), matrix(held_out.features)
+    y = with_queries(rows.labels, rows.queries)
     scores = {
         baseline.title: baseline.fit(X, y, rows.weights).predict(new)
         for baseline in baselines_for(plan, study.target.task)

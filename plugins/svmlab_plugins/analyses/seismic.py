@@ -9,12 +9,10 @@ import numpy as np
 import pandas as pd
 
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import predictions
 from svmlab.analysis.needs import Needs
-from svmlab.analysis.style import (
-    panels,
-    rendered,
-)
-from svmlab.analysis.variants import Variant, predictions
+from svmlab.analysis.style import panels, rendered
+from svmlab.analysis.variants import Variant
 from svmlab.core.arrays import Floats
 from svmlab.registry import register
 from svmlab.study.finding import Finding
@@ -34,9 +32,8 @@ class Seismic(Analysis):
 
     def check(self, study: Study) -> None:
         is_seismic = isinstance(study.plan.dataset, SyntheticSeismic)
-        Needs(self, study).that(
-            is_seismic, "dataset=synthetic_seismic", "that"
-        ).classes().kernel_machine()
+        needs = Needs(self, study).that(is_seismic, "dataset=synthetic_seismic", "that")
+        needs.classes().kernel_machine()
 
     def examine(self, study: Study, result: RunResult) -> Finding:
         assert isinstance(study.plan.dataset, SyntheticSeismic)

@@ -9,14 +9,7 @@ import pandas as pd
 
 from svmlab.analysis.contract import Analysis
 from svmlab.analysis.needs import Needs
-from svmlab.analysis.style import (
-    FAINT,
-    colour,
-    log_scale,
-    panels,
-    rendered,
-    shared_legend,
-)
+from svmlab.analysis.style import FAINT, colour, log_scale, panels, rendered, shared_legend
 from svmlab.analysis.variants import Variant
 from svmlab.core.errors import UserError
 from svmlab.core.settings import check_number
@@ -28,7 +21,6 @@ from svmlab.study.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
 
 MOST_ROWS = 5000
 LEAST_GAP = 1e-12

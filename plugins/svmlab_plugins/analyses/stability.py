@@ -10,19 +10,11 @@ import pandas as pd
 from scipy.interpolate import BarycentricInterpolator, CubicSpline
 
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import predictions
 from svmlab.analysis.needs import Needs
 from svmlab.analysis.plane import Plane, places
-from svmlab.analysis.style import (
-    BLUE,
-    INK,
-    RED,
-    mark,
-    panels,
-    rendered,
-    shared_legend,
-    short,
-)
-from svmlab.analysis.variants import Variant, predictions
+from svmlab.analysis.style import BLUE, INK, RED, mark, panels, rendered, shared_legend, short
+from svmlab.analysis.variants import Variant
 from svmlab.core.arrays import Floats
 from svmlab.core.settings import check_number
 from svmlab.registry import register
@@ -32,7 +24,6 @@ from svmlab.study.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
 
 MOST_POINTS, STEPS = 60, 600
 METHODS = ("Lagrange polynomial", "cubic spline", "SVR")

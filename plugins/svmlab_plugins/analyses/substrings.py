@@ -12,13 +12,7 @@ import pandas as pd
 
 from svmlab.analysis.contract import Analysis
 from svmlab.analysis.needs import Needs, check_series
-from svmlab.analysis.style import (
-    GREEN,
-    colour,
-    panels,
-    rendered,
-    short,
-)
+from svmlab.analysis.style import GREEN, colour, panels, rendered, short
 from svmlab.analysis.variants import Variant, tested_parts
 from svmlab.registry import register
 from svmlab.study.finding import Finding
@@ -28,7 +22,6 @@ from svmlab.study.training import Trained
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
 
 MOST_CANDIDATES, N_SHOWN = 5000, 6
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from svmlab.analysis.contract import Analysis
+from svmlab.analysis.measures import accuracy, share
 from svmlab.analysis.needs import Needs
 from svmlab.analysis.style import (
     AMBER,
@@ -20,8 +21,9 @@ from svmlab.analysis.style import (
     rendered,
     shared_legend,
 )
-from svmlab.analysis.variants import Variant, accuracy, share, tested_parts
-from svmlab.data.dataset import Indices, Rows
+from svmlab.analysis.variants import Variant, tested_parts
+from svmlab.core.arrays import Indices
+from svmlab.data.dataset import Rows
 from svmlab.registry import register
 from svmlab.study.baselines import baselines_for
 from svmlab.study.finding import Finding
