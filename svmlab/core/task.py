@@ -117,13 +117,12 @@ class Task:
         solver: Solver,
         Cs: Sequence[float],
         effort: Effort,
-        near: "Fits | None" = None,
+        start: Floats | None = None,
     ) -> "Fits":
-        """Solve every problem for each of the increasing Cs, starting `near` a like task's fits."""
+        """Solve every problem for each of the increasing Cs. `start` is near the first answers."""
         effort = Effort.EXACT if len(self.rows) <= POLISHED_ROWS else effort
         if not any(self.parts[0].problem.sums):
             Cs = [C if C < LARGEST_C else math.inf for C in Cs]
-        start = near.answers.betas[0] if near and self._is_like(near.task) else None
         if isinstance(gram, WholeGram) and self.parts[0].is_plain:
             answers = solver.solve_all(self._bundle, Cs, gram, start, effort)
         else:
@@ -150,10 +149,6 @@ class Task:
     @cached_property
     def _bundle(self) -> Bundle:
         return Bundle.of([part.problem for part in self.parts])
-
-    def _is_like(self, other: "Task") -> bool:
-        """Whether the two have the same variables, so that one's answer can start the other."""
-        return other.n_lines == self.n_lines and np.array_equal(other.rows, self.rows)
 
     def _solve_apart(
         self, gram: Gram, solver: Solver, Cs: Sequence[float], effort: Effort, start: Floats | None

@@ -1,6 +1,6 @@
 """Platt's folds: more fits inside a fit's own rows, for decision values that are held out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -60,7 +60,7 @@ class InnerFolds:
             held, task = fold
             fits = whole
             if task is not whole.task:
-                fits = task.solve(gram, solver, whole.Cs, Effort.TOLERANCE, _near(whole, task))
+                fits = task.solve(gram, solver, whole.Cs, Effort.TOLERANCE, _start(whole, task))
             for chunk in fits.decisions(gram, whole.task.rows[held]):
                 rows, held = np.split(held, [chunk.shape[1]])
                 outputs = chunk.reshape(n_steps, -1, len(rows)).swapaxes(0, 1)
@@ -71,13 +71,12 @@ class InnerFolds:
         return [Calibration.fit(lines, whole.task.edges, self.weights) for lines in values]
 
 
-def _near(whole: Fits, task: Task) -> Fits:
-    """The whole fits less a fold's variables, to start that fold's from."""
+def _start(whole: Fits, task: Task) -> Floats:
+    """The whole task's first answer, less the variables that this one lacks."""
     kept = np.zeros(len(whole.task.rows), bool)
     kept[task.origins] = True
     variables = np.concatenate([kept[part.members] for part in whole.task.parts])
-    answers = replace(whole.answers, betas=whole.answers.betas[:1, variables])
-    return replace(whole, task=task, answers=answers)
+    return whole.answers.betas[0, variables]
 
 
 def _keys(classifier: Any, X: Rows, n_rows: int) -> Floats:

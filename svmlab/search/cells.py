@@ -30,6 +30,13 @@ class Search:
     error_score: Any
     return_train_score: bool
 
+    @property
+    def scorer_names(self) -> dict[str | None, Any]:
+        """Each scorer, as the user gave it, by its key in the results. A lone one has none."""
+        if isinstance(self.scoring, list | tuple | set):
+            return {name: name for name in self.scoring}
+        return self.scoring if isinstance(self.scoring, dict) else {None: self.scoring}
+
 
 Cell = tuple[int, int]
 """A candidate's number, and a split's."""

@@ -2,68 +2,115 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from svmlab.core.arrays import Floats
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.proving import Evidence
 from svmlab.core.solution import Effort
-from svmlab.core.task import Fits, Task
+from svmlab.core.task import Fits
+from svmlab.estimators.probability import Calibration
 from svmlab.search.cells import Cell, Outcome, Outcomes, Search
 from svmlab.search.scoring import matrix_scores, scorer_scores
 from svmlab.search.settings import Setting
-from svmlab.search.table import Fold, Table
+from svmlab.search.table import Fold, Posed, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Leg:
+    """One task and solver, for settings (and their kernels) that give one matrix."""
+
+    posed: Posed
+    settings: list[tuple[Setting, Kernel]] = field(default_factory=list)
+
+    @property
+    def first(self) -> Setting:
+        return self.settings[0][0]
+
+    @property
+    def Cs(self) -> list[float]:
+        return sorted({C for setting, _ in self.settings for C in setting.Cs.values()})
+
+    def cells(self) -> Iterator[tuple[int, int, Setting, Kernel]]:
+        """Each candidate's number, and its step along C."""
+        steps = {C: step for step, C in enumerate(self.Cs)}
+        for setting, kernel in self.settings:
+            for number, C in setting.Cs.items():
+                yield number, steps[C], setting, kernel
 
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """Each leg is one task and solver, for settings (and their kernels) that give one matrix."""
-
     fold: Fold
     working: Kernel
-    legs: dict[Hashable, list[tuple[Setting, Kernel, Task]]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
+    legs: dict[Hashable, Leg] = field(default_factory=dict)
 
     @cached_property
     def first_cell(self) -> Cell:
         """It names the chain, to a journal and between processes."""
-        setting = next(iter(self.legs.values()))[0][0]
-        return next(iter(setting.Cs)), self.fold.split
+        return next(iter(next(iter(self.legs.values())).first.Cs)), self.fold.split
 
     def run(self, search: Search, table: Table, gram: Gram, outcomes: Outcomes) -> None:
-        """Add to `outcomes` leg by leg, so that one that fails loses no earlier one."""
-        fits: Fits | None = None
-        for leg in self.legs.values():
-            started = time.perf_counter()
-            (first, _, task), n_cells = leg[0], sum(len(setting.Cs) for setting, *_ in leg)
-            Cs = sorted({C for setting, *_ in leg for C in setting.Cs.values()})
-            fits = task.solve(gram, first.solver, Cs, Effort.TOLERANCE, near=fits)
-            solved = time.perf_counter()
-            scores = matrix_scores(search, table, self.fold, first, fits, gram)
-            times = {
-                "fit_time": (solved - started) / n_cells,
-                "score_time": (time.perf_counter() - solved) / n_cells,
-            }
-            figures = list(
-                zip(fits.n_support(), fits.margins(self.working), fits.stop_reasons(), strict=True)
-            )
-            for setting, kernel, _ in leg:
-                for number, C in setting.Cs.items():
-                    step = Cs.index(C)
-                    outcome = dict(
-                        zip(_FIGURES, figures[step], strict=True), fit_error=None, **times
+        """Legs with the same variables start from each other, and are scored together."""
+        alike = defaultdict(list)
+        for leg in sorted(self.legs.values(), key=lambda leg: _held_sum(leg.posed)):
+            task = leg.posed.task
+            alike[leg.first.vote_key, task.rows.tobytes()].append(leg)
+        for legs in alike.values():
+            outcomes |= self._run_alike(search, table, gram, legs)
+
+    def _run_alike(self, search: Search, table: Table, gram: Gram, legs: list[Leg]) -> Outcomes:
+        solved: list[Fits] = []
+        calibrations: list[Calibration] = []
+        seconds = []
+        for place, leg in enumerate(legs):
+            started, posed, solver = time.perf_counter(), leg.posed, leg.first.solver
+            start = _start(solved[-1], legs[place - 1].posed, posed) if place else None
+            solved.append(posed.task.solve(gram, solver, leg.Cs, Effort.TOLERANCE, start))
+            if posed.inner_folds is not None:
+                calibrations += posed.inner_folds.calibrations(solved[-1], gram, solver)
+            seconds.append(time.perf_counter() - started)
+        started, fold = time.perf_counter(), self.fold
+        scores = matrix_scores(search, table, fold, legs[0].first, solved, calibrations, gram)
+        cells = [list(leg.cells()) for leg in legs]
+        score_time = (time.perf_counter() - started) / sum(map(len, cells))
+        outcomes, first_model = {}, 0
+        for fits, own, spent in zip(solved, cells, seconds, strict=True):
+            n_support, margins = fits.n_support().tolist(), fits.margins(self.working).tolist()
+            reasons = fits.stop_reasons()
+            for number, step, setting, kernel in own:
+                model = first_model + step
+                if scores is None:
+                    calibration = calibrations[model] if calibrations else None
+                    found = self._ask_scorer(
+                        search, table, setting, kernel, fits, step, calibration
                     )
-                    if scores is None:
-                        outcome |= self._ask_scorer(search, table, setting, kernel, fits, step)
-                    else:
-                        outcome |= {key: values[step] for key, values in scores.items()}
-                    outcomes[number, self.fold.split] = outcome
+                else:
+                    found = scores[model]
+                outcomes[number, fold.split] = {
+                    "n_support": n_support[step],
+                    "margin": margins[step],
+                    "stop_reason": reasons[step],
+                    "fit_error": None,
+                    "fit_time": spent / len(own),
+                    "score_time": score_time,
+                    **found,
+                }
+            first_model += len(fits.Cs)
+        return outcomes
 
     def _ask_scorer(
-        self, search: Search, table: Table, setting: Setting, kernel: Kernel, fits: Fits, step: int
+        self,
+        search: Search,
+        table: Table,
+        setting: Setting,
+        kernel: Kernel,
+        fits: Fits,
+        step: int,
+        calibration: Calibration | None,
     ) -> Outcome:
         started, targets = time.perf_counter(), self.fold.targets
         evidence = Evidence(
@@ -76,8 +123,16 @@ class Chain:
             len(targets.y),
             setting.svm._budget(),
         )
-        scores = scorer_scores(search, table, self.fold, setting, kernel, evidence)
+        scores = scorer_scores(search, table, self.fold, setting, kernel, evidence, calibration)
         return scores | {"score_time": time.perf_counter() - started}
 
 
-_FIGURES = ("n_support", "margin", "stop_reason")
+def _held_sum(posed: Posed) -> float:
+    """It is in proportion to nu, or zero where there is none."""
+    return posed.task.parts[0].problem.sums[0]
+
+
+def _start(last: Fits, before: Posed, posed: Posed) -> Floats:
+    """The last leg's first answer, grown with nu. A smaller nu is the better one to start from."""
+    growth = _held_sum(posed) / _held_sum(before) if _held_sum(before) else 1.0
+    return last.answers.betas[0] * growth

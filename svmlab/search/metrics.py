@@ -6,16 +6,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
-from svmlab.core.arrays import Floats
+from svmlab.core.arrays import EPSILON, Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Said:
     """What some models said of some rows, a line for each model.
 
-    Classes are positions in `classes`. Only a model of two classes has `decisions`.
+    Classes are positions in `classes`. Only a model of two classes has `decisions`, and only a
+    calibrated one `chances`, with a last axis for the classes.
     """
 
     truth: Any
@@ -23,6 +23,7 @@ class Said:
     predicted: Any
     decisions: Floats | None = None
     classes: Any = ()
+    chances: Floats | None = None
 
     def mean(self, values: Floats) -> Floats:
         return values @ self.shares / self.shares.sum()
@@ -63,11 +64,23 @@ def _f1(said: Said) -> Floats | None:
 
 def _auc(said: Said) -> Floats | None:
     """The chance that a positive row outranks a negative one."""
-    if said.decisions is None or len(said.classes) != 2 or (said.shares != 1).any():
+    if said.decisions is None or len(said.classes) != 2:
         return None
-    negatives, positives = said.sizes
-    ranks = rankdata(said.decisions, axis=1) @ said.truth
-    return (ranks - positives * (positives + 1) / 2) / (positives * negatives)
+    positive, wins = said.truth == 1, []
+    for low, high in zip(said.decisions[:, ~positive], said.decisions[:, positive], strict=True):
+        order = low.argsort()
+        low, below = low[order], np.append(0, said.shares[~positive][order].cumsum())
+        # A tie is half a win.
+        outranked = below[low.searchsorted(high)] + below[low.searchsorted(high, "right")]
+        wins.append(outranked @ said.shares[positive] / 2)
+    return np.array(wins) / said.sizes.prod()
+
+
+def _log_chance(said: Said) -> Floats | None:
+    if said.chances is None:
+        return None
+    chances = said.chances[:, np.arange(len(said.truth)), said.truth]
+    return said.mean(np.log(chances.clip(EPSILON, 1 - EPSILON)))
 
 
 def _squared_error(said: Said) -> Floats:
@@ -88,6 +101,7 @@ CLASS_METRICS: dict[Any, Metric] = {
     "f1_macro": _with_every_class(lambda said: said.f1.mean(axis=1)),
     "f1_weighted": _with_every_class(lambda said: said.f1 @ said.sizes / said.sizes.sum()),
     "roc_auc": _with_every_class(_auc),
+    "neg_log_loss": _with_every_class(_log_chance),
 }
 VALUE_METRICS: dict[Any, Metric] = {
     None: _r2,
@@ -95,4 +109,9 @@ VALUE_METRICS: dict[Any, Metric] = {
     "neg_mean_absolute_error": lambda said: -said.mean(np.abs(said.predicted - said.truth)),
     "neg_mean_squared_error": lambda said: -_squared_error(said),
     "neg_root_mean_squared_error": lambda said: -np.sqrt(_squared_error(said)),
+}
+METRICS: dict[str | None, dict[Any, Metric]] = {
+    "classifier": CLASS_METRICS,
+    "regressor": VALUE_METRICS,
+    "outlier_detector": CLASS_METRICS,
 }

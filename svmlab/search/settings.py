@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -16,6 +17,8 @@ from svmlab.core.solver import Solver
 from svmlab.estimators.base import BaseSVM
 from svmlab.estimators.kernels import GivenMatrix
 from svmlab.search.cells import Search, identity, last_step
+
+RANKING_SCORERS = ("roc_auc", "average_precision")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,7 @@ class Setting:
     solver: Solver
     preparation: Hashable
     Cs: dict[int, float]
+    calibrates: bool
 
     @property
     def balanced(self) -> bool:
@@ -49,18 +53,18 @@ class Setting:
         """Whether a split's training rows decide the features, or a setting of the base matrix."""
         return self.in_pipeline or (self.kernel.awaits_rows and self.kernel.family() == self.kernel)
 
-    @property
+    @cached_property
     def vote_key(self) -> Hashable:
-        """Equal for settings that turn decision values into the same predictions."""
-        return tuple(
-            getattr(self.svm, name, None) for name in ("break_ties", "decision_function_shape")
-        )
+        """Equal for settings that turn decision values into predictions in the same way."""
+        names = ("break_ties", "decision_function_shape", "multi_class")
+        return self.calibrates, *(getattr(self.svm, name, None) for name in names)
 
-    @property
+    @cached_property
     def problem_key(self) -> Hashable:
         """Equal for settings that pose the same problems."""
         names = ("nu", "epsilon", "class_weight", "loss", "multi_class")
-        return type(self.svm), identity({name: getattr(self.svm, name, None) for name in names})
+        values = {name: getattr(self.svm, name, None) for name in names}
+        return identity(values | {"seed": self.calibrates and (self.svm.random_state,)})
 
 
 def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list[Setting]:
@@ -73,6 +77,8 @@ def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list
         # An odd C stays in the key, so that it is checked as any other parameter is.
         plain = isinstance(C, Real) and 0 < float(C) < float("inf")
         groups[identity(params | {f"{prefix}C": Ellipsis} if plain else params)].append(number)
+    # Even accuracy needs the probabilities, since they decide what `predict` says.
+    ranks_only = all(name in RANKING_SCORERS for name in search.scorer_names.values())
     settings = []
     for numbers in groups.values():
         params = candidates[numbers[0]]
@@ -82,21 +88,22 @@ def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list
             if not _shares(search, configured, svm, prefix):
                 continue
             svm._validate_params()
-            kernel = svm._kernel()
-            hash((kernel, svm._solver()))
+            kernel, solver = svm._kernel(), svm._solver()
+            hash((kernel, solver))
         except (ValueError, TypeError):
             continue
         if prefix and isinstance(kernel, GivenMatrix):
             continue
         earlier = {k: v for k, v in params.items() if not f"{k}__".startswith(prefix)}
         Cs = {n: float(candidates[n].get(f"{prefix}C", svm._C())) for n in numbers}
-        settings.append(Setting(configured, svm, kernel, svm._solver(), identity(earlier), Cs))
+        calibrates = hasattr(svm, "predict_proba") and not ranks_only
+        settings.append(Setting(configured, svm, kernel, solver, identity(earlier), Cs, calibrates))
     return settings
 
 
 def _shares(search: Search, configured: Any, svm: Any, prefix: str) -> bool:
-    # A subclass may fit or predict in its own way, and calibration fits folds of its own.
-    if not type(svm).__module__.startswith("svmlab.estimators.") or hasattr(svm, "predict_proba"):
+    # A subclass may fit or predict in its own way.
+    if not type(svm).__module__.startswith("svmlab.estimators."):
         return False
     if prefix and (get_config()["enable_metadata_routing"] or configured.transform_input):
         return False

@@ -11,13 +11,13 @@ from svmlab.core.arrays import Floats
 from svmlab.core.kernel import Kernel
 from svmlab.core.resources import budget_share
 from svmlab.core.streaming_gram import make_gram
-from svmlab.core.task import Task
 from svmlab.core.workers import parallel_map, team_size, threads
 from svmlab.search.batch import Batch, Group
 from svmlab.search.cells import Cell, Finish, Outcomes, Search
-from svmlab.search.chain import Chain
+from svmlab.search.chain import Chain, Leg
+from svmlab.search.matrices import SharedMatrix
 from svmlab.search.settings import Setting
-from svmlab.search.table import SharedMatrix, Table
+from svmlab.search.table import Table
 
 # Where shared work meets bad input, its cells are fitted alone, and fail as GridSearchCV's would.
 BAD_INPUT = (ValueError, TypeError)
@@ -53,7 +53,6 @@ class Workbench:
         self._table_key: Hashable = None
         self._group: Group | None = None
         self._chains: list[Chain] = []
-        self._tasks: dict[Hashable, Task] = {}
         self._spare: list[Floats] = []
         self._kept: dict[Kernel, SharedMatrix] = {}
         vars(self).pop("_table", None)
@@ -75,31 +74,29 @@ class Workbench:
         """The chains, with those of each distinct matrix together."""
         table = self._table
         if shares_base := len(settings) > 1 and 3 * 8 * table.size**2 <= self._room:
-            table.keep_base()
+            table.base.keep()
         chains: dict[Kernel, dict[int, Chain]] = defaultdict(dict)
         working: dict[Kernel, Kernel] = {}
         saturated: dict[type, Kernel] = {}
         for setting in settings:
             for fold in table.folds:
                 with suppress(*BAD_INPUT):
-                    key = fold.split, setting.problem_key
-                    if key not in self._tasks:
-                        rows = table.positions[fold.train]
-                        self._tasks[key] = setting.svm._task(rows, fold.targets)
-                    kernel = setting.kernel.resolved(table.X, table.weights_in(fold))
+                    posed, kernel = table.pose(setting, fold), table.resolved(setting.kernel, fold)
                     if kernel not in working:
                         working[kernel] = setting.working(kernel, table.points)
-                        if shares_base and kernel.saturated(table.least_base):
+                        if shares_base and table.base.saturates(kernel):
                             working[kernel] = saturated.setdefault(type(kernel), kernel)
                     own = working[kernel]
                     chain = chains[own].setdefault(fold.split, Chain(fold, own))
-                    leg = key, setting.solver, setting.vote_key
-                    chain.legs[leg].append((setting, kernel, self._tasks[key]))
+                    leg = chain.legs.setdefault(
+                        (posed, setting.solver, setting.vote_key), Leg(posed)
+                    )
+                    leg.settings.append((setting, kernel))
         return [chain for by_split in chains.values() for chain in by_split.values()]
 
     def _run(self, wanted: set[Cell], finish: Finish) -> None:
         table, config = self._table, get_config()
-        n_matrices = self._room // (8 * table.size**2) - (table.base is not None)
+        n_matrices = (self._room - table.base.n_bytes) // (8 * table.size**2)
         share = budget_share(self._memory, len(self._chains))
         plan: dict[Kernel, list[Chain]] = defaultdict(list)
         for chain in self._chains:
@@ -130,7 +127,7 @@ class Workbench:
         matrices = {}
         for place, (kernel, chains) in enumerate(plan.items()):
             kept = None if place else self._kept.get(kernel)
-            matrices[kernel] = kept or SharedMatrix(self._table, kernel, self._spare, share)
+            matrices[kernel] = kept or SharedMatrix(self._table.base, kernel, self._spare, share)
             matrices[kernel].expect(len(chains) + (place == len(plan) - 1))
         self._let_go()
         self._kept = {kernel: matrices[kernel]}
