@@ -11,7 +11,7 @@ from svmlab.cli.locate import Locator
 from svmlab.cli.overrides import is_setting
 from svmlab.cli.schema import build, sections_of
 from svmlab.core.errors import UserError
-from svmlab.data.text import user_path
+from svmlab.data.paths import user_path
 from svmlab.storage.comparison import COLUMNS, Comparison, compare_runs
 from svmlab.storage.held_out import HELD_OUT
 from svmlab.storage.replacing import replacing

@@ -15,8 +15,8 @@ from svmlab.cli.plugins import CONTRACTS
 from svmlab.cli.schema import build, build_plugin, keys_of
 from svmlab.core.errors import UserError, unknown
 from svmlab.core.resources import available_cores, default_memory
+from svmlab.data.paths import user_path
 from svmlab.data.preprocess import Preprocess
-from svmlab.data.text import user_path
 from svmlab.registry import describe, lookup
 from svmlab.search.backend import Backend
 from svmlab.study.model import Engine

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from svmlab.core.errors import UserError
-from svmlab.data.text import user_path
+from svmlab.data.paths import user_path
 from svmlab.storage import LATEST
 from svmlab.storage.stored_run import StoredRun, newest_run
 from svmlab.tracking.record import Logged

@@ -13,7 +13,7 @@ from types import ModuleType
 from svmlab.cli.options import GROUPS, yaml_options
 from svmlab.cli.overrides import as_typed, is_setting
 from svmlab.core.errors import UserError, unknown
-from svmlab.data.text import user_path
+from svmlab.data.paths import user_path
 from svmlab.imports import import_for_good
 from svmlab.storage import LATEST
 from svmlab.storage.pending import pending

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from svmlab.core.errors import UserError
-from svmlab.data.text import user_path
+from svmlab.data.paths import user_path
 
 KEY = re.compile(r"\+{0,2}([A-Za-z_]\w*(?:\.\w+)*)")
 # Paths and column names are taken as typed: Hydra would split, reject or interpolate them.

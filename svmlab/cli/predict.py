@@ -11,7 +11,7 @@ from svmlab.core.errors import UserError
 from svmlab.core.resources import available_cores
 from svmlab.data.batches import read_batches
 from svmlab.data.options import FileOptions
-from svmlab.data.text import require_file, user_path
+from svmlab.data.paths import require_file, user_path
 from svmlab.storage import LATEST, MODEL
 from svmlab.storage.prediction_file import Tally, write_predictions
 from svmlab.storage.saved_model import load_model

@@ -11,7 +11,7 @@ from svmlab.cli.compose import put
 from svmlab.cli.job import Job, make_job
 from svmlab.cli.overrides import Override
 from svmlab.core.errors import UserError
-from svmlab.data.text import user_path
+from svmlab.data.paths import user_path
 from svmlab.storage.stored_run import CONFIG, read_run
 
 REPEAT = "repeat"

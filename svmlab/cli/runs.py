@@ -7,7 +7,7 @@ from svmlab.cli.multirun import LAUNCHER, multirun, resume_multirun, words_again
 from svmlab.cli.overrides import as_typed
 from svmlab.cli.resume import RESUME, resume_run
 from svmlab.core.errors import UserError
-from svmlab.data.text import user_path
+from svmlab.data.paths import user_path
 from svmlab.report.terminal import print_summary
 from svmlab.storage import DEFAULT_PARENT, LATEST
 from svmlab.storage.local_plugins import load_local_plugins

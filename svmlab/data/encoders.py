@@ -48,8 +48,8 @@ class Quantities:
         return cls(fill, centre, np.where(varies, spread, 1.0), low, high)
 
     def transform(self, X: Floats) -> Floats:
-        out = np.array(X, order="C")
-        np.copyto(out, self.fill, where=np.isnan(out))
+        """In the layout of X: a table's columns are long runs, which NumPy is quickest on."""
+        out = np.where(np.isnan(X), self.fill, X)
         with np.errstate(over="ignore"):
             out -= self.centre
             out /= self.spread
@@ -70,7 +70,8 @@ class Categories:
 
     @classmethod
     def fit(cls, place: int, column: pd.Series) -> Self:
-        return cls(place, tuple(sorted(set(_distinct(column)[1]))))
+        codes, distinct = _distinct(column)
+        return cls(place, tuple(sorted({distinct[code] for code in pd.unique(codes)})))
 
     def codes(self, column: pd.Series) -> Indices:
         """Each cell's place in `values`, or -1."""
@@ -131,6 +132,9 @@ def _texts(column: pd.Series) -> list[str]:
 
 
 def _distinct(column: pd.Series) -> tuple[Indices, list[str]]:
+    if isinstance(cells := column.array, pd.Categorical):
+        # A gap has the code -1, and so is last. Some of these may be in no cell.
+        return cells.codes, [*map(str, cells.categories), GAP]
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     values = np.asarray(distinct, dtype=object)
     return codes, [str(value) for value in np.where(pd.isna(values), GAP, values)]

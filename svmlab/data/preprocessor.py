@@ -108,7 +108,7 @@ class Preprocessor:
     def _matrix(self, features: Features) -> Any:
         layout = self.layout
         if layout.numbers is None:
-            X = features if layout.is_sparse else np.ascontiguousarray(numbers_of(features))
+            X = features if layout.is_sparse else numbers_of(features)
         else:
             X = self.quantities.transform(numbers_of(features, layout.numbers))
         if layout.is_sparse and layout.encoded:
@@ -116,6 +116,7 @@ class Preprocessor:
             X = sparse.hstack([sparse.csr_matrix(X), *blocks], format="csr")
         elif layout.encoded:
             X = self._with_encoded(X, features)
+        X = X if sparse.issparse(X) else np.ascontiguousarray(X)
         return X if layout.degree == 1 else lift(X, layout.degree)
 
     def _with_encoded(self, numbers: Floats, table: pd.DataFrame) -> Floats:
@@ -123,9 +124,14 @@ class Preprocessor:
         start = numbers.shape[1]
         X[:, :start] = numbers
         for each in self.layout.encoded:
-            block = each.transform(table.iloc[:, each.place]).tocoo()
-            X[block.row, start + block.col] = block.data
-            start += block.shape[1]
+            column = table.iloc[:, each.place]
+            if isinstance(each, Categories):
+                rows = np.flatnonzero((codes := each.codes(column)) >= 0)
+                X.put(rows * X.shape[1] + start + codes[rows], 1.0)
+            else:
+                block = each.transform(column).tocoo()
+                X[block.row, start + block.col] = block.data
+            start += len(each.values)
         return X
 
     def check_suits(self, schema: Schema) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from svmlab.core.arrays import Flags, Floats
-from svmlab.data.batches import Batch
+from svmlab.data.batch import Batch
 from svmlab.data.dataset import Task
 from svmlab.data.preprocessor import Surprises
 from svmlab.estimators.classifiers import BaseClassifier

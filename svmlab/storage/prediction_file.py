@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from svmlab.core.errors import UserError
-from svmlab.data.batches import Batch
+from svmlab.data.batch import Batch
 from svmlab.data.dataset import Rows, Task
 from svmlab.data.schema import Role
-from svmlab.estimators.rank_scores import with_queries
 from svmlab.storage.answers import (
     FAR,
     OWN_COLUMNS,
@@ -61,13 +60,13 @@ class Tally:
     def scores(self) -> dict[str, float]:
         if not self.scored:
             return {}
-        y, predicted, queries = zip(*self.scored, strict=True)
-        truth = np.concatenate(y)
-        if self.target.task is Task.RANKING:
-            if queries[0] is None:
-                return {}
-            truth = with_queries(truth, np.concatenate(queries))
-        return score_predictions(self.target.task, truth, np.concatenate(predicted))
+        y, predicted, queries = (
+            None if parts[0] is None else np.concatenate(parts)
+            for parts in zip(*self.scored, strict=True)
+        )
+        if y is None or predicted is None or (self.target.task is Task.RANKING and queries is None):
+            return {}
+        return score_predictions(self.target.task, y, predicted, queries=queries)
 
 
 def write_predictions(

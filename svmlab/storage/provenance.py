@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from svmlab.data.dataset import Data, Dataset, Rows
-from svmlab.data.text import user_path
+from svmlab.data.paths import user_path
 
 LIBRARIES = ("svmlab", "numpy", "scipy", "pandas", "scikit-learn", "numba")
 

@@ -14,7 +14,8 @@ from svmlab.core.arrays import Floats
 from svmlab.core.errors import UserError
 from svmlab.core.kernel import Kernel
 from svmlab.core.plugin import Plugin
-from svmlab.data.batches import Batch, batch_of
+from svmlab.data.batch import Batch
+from svmlab.data.batches import batch_of
 from svmlab.data.dataset import Task
 from svmlab.data.preprocessor import Preprocessor
 from svmlab.data.schema import Schema

@@ -28,9 +28,8 @@ def csv_lines(table: pd.DataFrame) -> bytes:
     if table.empty:
         return b""
     columns = [_cells(column).fill_null("") for _, column in table.items()]
-    lines = _joined(_joined(*columns, between=","), "\n")
-    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
-    return pc.binary_join(whole, pa.scalar("", TEXT))[0].as_buffer().to_pybytes()
+    whole = pa.LargeListArray.from_arrays([0, len(table)], _joined(*columns, between=","))
+    return pc.binary_join(whole, pa.scalar("\n", TEXT))[0].as_buffer().to_pybytes() + b"\n"
 
 
 def _cells(column: pd.Series) -> pa.Array:
@@ -46,6 +45,8 @@ def _text_cells(texts: Any) -> pa.Array:
     """An apostrophe goes before text that a spreadsheet would run as a formula."""
     cells = pa.array(texts, TEXT)
     cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    if pc.all(pc.ascii_is_alnum(cells)).as_py():  # As ids are. Patterns are slow to try.
+        return cells
     if pc.any(suspect := pc.match_substring_regex(cells, FORMULA)).as_py():
         is_formula = pc.and_not(suspect, pc.match_substring_regex(cells, HARMLESS))
         cells = pc.if_else(is_formula, _joined("'", cells), cells)

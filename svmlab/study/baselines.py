@@ -44,6 +44,7 @@ def baselines_for(plan: Plan, task: Task) -> list[Baseline]:
     """The trivial one first."""
     if task is Task.NOVELTY:
         return [Baseline("trivial", "calling every row normal", _commonest)]
+    fit: Fit
     if task is Task.CLASSIFICATION:
         found = [Baseline("trivial", "always giving the commonest class", _commonest)]
         title, fit = "a linear SVM", partial(_linear_svm, plan)
@@ -54,7 +55,7 @@ def baselines_for(plan: Plan, task: Task) -> list[Baseline]:
         title, fit = "linear regression", partial(_on_grades, _ridge)
     else:
         found = [Baseline("trivial", "always giving the mean", _mean)]
-        title, fit = "linear regression", partial(_ridge)
+        title, fit = "linear regression", _ridge
     if (kind := plan.input) is Input.VECTORS:
         found.append(Baseline("linear", title, fit))
     elif kind in _SUMMARIES:
@@ -75,7 +76,7 @@ def _linear_svm(plan: Plan, X: Any, y: Targets, weights: Floats | None) -> SVC:
         kernel="linear",
         C=LINEAR_C / _typical_square(X, weights),
         tol=LINEAR_TOL,
-        class_weight=getattr(plan.model, "class_weight", None),
+        class_weight=plan.model.estimator_params(y).get("class_weight"),
         probability=needs_probabilities(plan.tuning.metric),
         n_jobs=plan.engine.threads,
         cache_size=plan.engine.memory / 2**20,

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from svmlab.core.arrays import Floats
-from svmlab.data.dataset import Indices, Task
+from svmlab.core.arrays import Floats, Indices
+from svmlab.data.dataset import Task
 from svmlab.study.answer import classes_of
 from svmlab.study.responses import Responses
 from svmlab.study.scores import class_aucs

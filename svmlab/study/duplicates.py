@@ -7,8 +7,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from svmlab.core.arrays import Indices
 from svmlab.core.input_kinds import Input
-from svmlab.data.dataset import Data, Features, Indices, Rows
+from svmlab.data.dataset import Data, Features, Rows
 from svmlab.data.schema import Kind, kind_of
 
 # With fewer possible rows than this for each real one, equal rows are separate observations.

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svmlab.core.arrays import Indices
 from svmlab.core.errors import UserError
-from svmlab.data.dataset import Data, Indices, Rows
+from svmlab.data.dataset import Data, Rows
 from svmlab.study import splits
 from svmlab.study.duplicates import compared, fingerprints, repeats_are_expected
 from svmlab.study.plan import Plan

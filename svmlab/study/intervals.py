@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from svmlab.core.arrays import Flags, Floats
-from svmlab.data.dataset import Indices
+from svmlab.core.arrays import Flags, Floats, Indices
 
 UPPER_QUANTILE = 0.975
 JACKKNIFE_BLOCKS = 20

@@ -1,11 +1,11 @@
 """The Model contract: which estimator a run fits, and which of its settings are worth tuning."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 
 from svmlab.core.axis import Axis
 from svmlab.core.errors import UserError
@@ -13,6 +13,9 @@ from svmlab.core.kernel import Kernel
 from svmlab.core.plugin import Plugin
 from svmlab.core.solver import Solver
 from svmlab.data.dataset import Task
+
+if TYPE_CHECKING:  # `predict` starts a second sooner without scikit-learn.
+    from sklearn.base import BaseEstimator
 
 Targets: TypeAlias = NDArray[Any]
 # The kernel and the solver of a run that names neither.
@@ -50,7 +53,7 @@ class Model(Plugin, ABC):
     uses_kernel: ClassVar[bool] = True
 
     @abstractmethod
-    def build(self, engine: Engine, y: Targets) -> BaseEstimator:
+    def build(self, engine: Engine, y: Targets) -> "BaseEstimator":
         """An unfitted estimator. The run then sets `estimator_params` on it."""
 
     def axes(self, y: Targets) -> tuple[Axis, ...]:
@@ -69,6 +72,10 @@ class Model(Plugin, ABC):
         """The model that runs, once the task is known."""
         return self
 
+    def for_classes(self, labels: Sequence[Any]) -> "Model":
+        """The model that runs, once the classes' labels are known, in the order of their codes."""
+        return self
+
     def normal_label(self) -> str | None:
         """For novelty detection, the label of the rows to learn from. None is the commonest."""
         return None
@@ -81,7 +88,7 @@ class Model(Plugin, ABC):
         return None
 
     @classmethod
-    def restore(cls, state: dict[str, Any]) -> BaseEstimator:
+    def restore(cls, state: dict[str, Any]) -> "BaseEstimator":
         """An estimator that predicts as the one that gave this `state` did."""
         raise NotImplementedError(f"model={cls.name} does not define restore.")
 

@@ -6,8 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from svmlab.core.arrays import Floats
-from svmlab.data.dataset import Indices
+from svmlab.core.arrays import Floats, Indices
 from svmlab.study.model import Targets
 
 

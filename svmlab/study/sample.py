@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from svmlab.core.arrays import Floats
+from svmlab.core.arrays import Floats, Indices
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
-from svmlab.data.dataset import Indices, Task
+from svmlab.data.dataset import Task
 from svmlab.study import splits
 from svmlab.study.model import Targets
 from svmlab.study.random_novelties import with_random_novelties

@@ -8,8 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import get_scorer
 from sklearn.utils.metaestimators import available_if
 
-from svmlab.core.arrays import Floats
-from svmlab.data.dataset import Indices
+from svmlab.core.arrays import Floats, Indices
 from svmlab.estimators.rank_scores import RANK_SCORERS
 from svmlab.study.model import Targets
 from svmlab.study.responses import Responses

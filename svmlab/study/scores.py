@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from svmlab.core.arrays import Floats
 from svmlab.data.dataset import Task
-from svmlab.estimators.rank_scores import ndcg, pairwise_accuracy, with_queries
 from svmlab.study.model import Targets
 from svmlab.study.responses import Responses
 from svmlab.study.target import NORMAL, NOVEL
@@ -41,22 +41,26 @@ def prefixed(prefix: str, scores: Mapping[str, float]) -> dict[str, float]:
 
 
 def score_predictions(
-    task: Task, y: Targets, predicted: Targets, weights: Floats | None = None
+    task: Task,
+    y: Targets,
+    predicted: Targets,
+    weights: Floats | None = None,
+    queries: Targets | None = None,
 ) -> dict[str, float]:
     """The task's figures that need no decision values. Rows of weight zero do not count.
 
-    In ranking, `y` has the two columns of `with_queries`, and every query counts alike.
+    In ranking, every query counts alike. Without `queries`, they are the second column of `y`.
     """
     weights = np.ones(len(y)) if weights is None else weights
-    y, predicted, weights = (each[weights > 0] for each in (y, predicted, weights))
+    if not (counted := weights > 0).all():
+        y, predicted, weights = (each[counted] for each in (y, predicted, weights))
     if not len(y):
         return {}
     if task is Task.REGRESSION:
         return _regression_scores(y, predicted, weights)
     if task is Task.RANKING:
-        scores = {"ndcg": ndcg(y, predicted), "pairwise_accuracy": pairwise_accuracy(y, predicted)}
-        return {name: score for name, score in scores.items() if not math.isnan(score)}
-    labels, codes = np.unique(y, return_inverse=True)
+        return _ranking_scores(y, predicted, None if queries is None else queries[counted])
+    codes, labels = pd.factorize(y, sort=True)
     right, totals = np.bincount(codes, weights * (predicted == y)), np.bincount(codes, weights)
     recalls = (right / totals).tolist()
     overall = {
@@ -72,8 +76,7 @@ def score_predictions(
 
 
 def scores_of(task: Task, said: Responses) -> dict[str, float]:
-    y = with_queries(said.y, said.queries) if task is Task.RANKING and len(said.y) else said.y
-    return score_predictions(task, y, said.predicted, said.weights)
+    return score_predictions(task, said.y, said.predicted, said.weights, said.queries)
 
 
 def class_aucs(responses: Responses, classes: Targets) -> Floats:
@@ -93,6 +96,15 @@ def class_aucs(responses: Responses, classes: Targets) -> Floats:
 def mean_auc(responses: Responses, classes: Targets) -> dict[str, float]:
     aucs = class_aucs(responses, classes)
     return {} if np.isnan(aucs).all() else {"roc_auc": float(np.nanmean(aucs))}
+
+
+def _ranking_scores(y: Targets, predicted: Targets, queries: Targets | None) -> dict[str, float]:
+    # Imported here, since `predict` starts a second sooner without scikit-learn.
+    from svmlab.estimators.rank_scores import ndcg, pairwise_accuracy, with_queries
+
+    y = with_queries(y, queries)
+    scores = {"ndcg": ndcg(y, predicted), "pairwise_accuracy": pairwise_accuracy(y, predicted)}
+    return {name: score for name, score in scores.items() if not math.isnan(score)}
 
 
 def _regression_scores(y: Targets, predicted: Targets, weights: Floats) -> dict[str, float]:

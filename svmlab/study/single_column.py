@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from svmlab.core.arrays import Floats
+from svmlab.core.arrays import Floats, Indices
 from svmlab.core.input_kinds import Input
-from svmlab.data.dataset import Data, Features, Indices, Task
+from svmlab.data.dataset import Data, Features, Task
 from svmlab.data.schema import Kind, Schema, kind_of
 from svmlab.study import splits
 from svmlab.study.model import Targets

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from svmlab.data.dataset import Indices
+from svmlab.core.arrays import Indices
 
 Split: TypeAlias = tuple[Indices, Indices]
 

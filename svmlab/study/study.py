@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
 
+from svmlab.core.arrays import Indices
 from svmlab.core.errors import UserError
-from svmlab.data.dataset import Data, Indices
+from svmlab.data.dataset import Data, Task
 from svmlab.study.answer import Answer
 from svmlab.study.baselines import baselines_for
 from svmlab.study.duplicates import split_groups, split_rule
@@ -21,7 +22,7 @@ from svmlab.study.tables import prediction_table, support_table
 from svmlab.study.target import Target, find_target
 from svmlab.study.testing import examine, truths
 from svmlab.study.training import Trained, train
-from svmlab.study.troubles import Heard, listening, troubles
+from svmlab.study.troubles import Heard, certified_stop, listening, troubles
 from svmlab.study.verdict import doubts, verdict
 
 # Called with the stage's name, and its fits done and due.
@@ -42,7 +43,10 @@ class Study:
     def prepare(cls, plan: Plan) -> Self:
         data = plan.load()
         target = find_target(data, plan.model)
-        plan = replace(plan, model=plan.model.for_task(target.task))
+        model = plan.model.for_task(target.task)
+        if target.task is Task.CLASSIFICATION and target.classes is not None:
+            model = model.for_classes(target.classes.tolist())
+        plan = replace(plan, model=model)
         plan.check_metric(target.task)
         require_readable(plan, data)
         groups = split_groups(data)
@@ -63,15 +67,16 @@ class Study:
             metrics = (answer.metrics() if answer else {}) | self._final_metrics(final)
             support_vectors = support_table(self.target, final)
         params = self._params(final)
-        stop_reason = getattr(final.estimator, "stop_reason_", None)
+        stop_reason, disputes = certified_stop(final.estimator)
         return RunResult(
             params=params,
             metrics=finite_metrics(metrics, params),
-            stop_reason=None if stop_reason is None else str(stop_reason),
+            stop_reason=stop_reason,
             warnings=[
                 *self.data.warnings,
                 *self.holdouts.warnings,
                 *self.plan.model.ignored(self.plan.engine, self.plan.pinned),
+                *disputes,
                 *troubles(heard, final.search, [model.estimator for model in models[1:]]),
                 *doubts(answer, self.target.task, self._giveaways() if baselines else []),
             ],

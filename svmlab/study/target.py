@@ -47,7 +47,8 @@ class Target:
             return np.asarray(rows.labels, dtype=float)
         if self.classes is None:
             return np.full(len(rows), NORMAL)
-        codes = self.classes.get_indexer(pd.Index(rows.labels))
+        cells, labels = pd.factorize(rows.labels, use_na_sentinel=False)
+        codes = self.classes.get_indexer(pd.Index(labels))[cells]
         return np.where(codes == 0, NORMAL, NOVEL) if self.task is Task.NOVELTY else codes
 
     def decode(self, y: Targets) -> NDArray[Any]:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from svmlab.data.dataset import Data, Indices, Rows
+from svmlab.core.arrays import Indices
+from svmlab.data.dataset import Data, Rows
 from svmlab.study.answer import Answer, Judge, classes_of
 from svmlab.study.baselines import Baseline
 from svmlab.study.plan import Plan

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from svmlab.data.dataset import Indices, Rows, Task
+from svmlab.core.arrays import Indices
+from svmlab.data.dataset import Rows, Task
 from svmlab.data.preprocessor import Preprocessor
 from svmlab.estimators.rank_scores import with_queries
 from svmlab.study.plan import Plan

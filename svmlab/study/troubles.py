@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from sklearn.exceptions import ConvergenceWarning
 
+from svmlab.core.solution import worst
 from svmlab.study.tuning import Search
 
 Heard: TypeAlias = list[warnings.WarningMessage]
@@ -26,6 +27,16 @@ def unheard(heard: Heard) -> Iterator[None]:
     start = len(heard)
     yield
     del heard[start:]
+
+
+def certified_stop(estimator: Any) -> tuple[str | None, list[str]]:
+    """The solver's stop reason; or the certificate's if that is worse, with a warning."""
+    if not hasattr(estimator, "certificate_"):
+        return None, []
+    claimed = estimator.stop_reason_
+    found = worst([claimed, estimator.certificate_.stop_reason])
+    warning = f"The solver ended {claimed}, but its certificate says {found}. See kkt_violation."
+    return str(found), [] if found == claimed else [warning]
 
 
 def troubles(heard: Heard, search: Search, outer_estimators: Sequence[Any]) -> list[str]:

@@ -149,7 +149,7 @@ class Tuner:
         def candidates(trials: Sequence[Trial]) -> list[dict[str, Any]]:
             batch = propose(by_plain_names(trials))
             points.extend(batch)
-            return [self._estimator_params(point) for point in batch]
+            return [self._search_params(point) for point in batch]
 
         try:
             sweep = self._sweep(candidates, scoring(metric), sample, folds, tell)
@@ -162,7 +162,7 @@ class Tuner:
     def _cross_validate(
         self, point: Point, scorers: list[str], sample: Sample, folds: list[Split]
     ) -> dict[str, float]:
-        cell = {name: [value] for name, value in self._estimator_params(point).items()}
+        cell = {name: [value] for name, value in self._search_params(point).items()}
         scores: dict[str, float] = {}
         # One scorer at a time, the sweep reads its predictions from the matrix that it has.
         for scorer in scorers:
@@ -218,6 +218,11 @@ class Tuner:
         of_model, of_kernel = self.plan.split_point(point)
         params = replace(self.plan.model, **of_model).estimator_params(self.learnt.y)
         return params | {f"kernel__{name}": value for name, value in of_kernel.items()}
+
+    def _search_params(self, point: Point) -> dict[str, Any]:
+        """Calibration takes five more fits, so a search has it only if its metric reads it."""
+        params = self._estimator_params(point)
+        return {name: value for name, value in params.items() if name != "probability"}
 
     @property
     def _needs_random_rows(self) -> bool:

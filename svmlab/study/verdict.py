@@ -85,9 +85,11 @@ def _shortfalls(answer: Answer, task: Task) -> Iterator[str]:
         ours, theirs = (show_score(answer.metric, s.scores[answer.metric]) for s in (answer, rival))
         figures = f"{title_of(answer.metric)} {ours} against {theirs}"
         if rival.key == "trivial" and comparison(rival) != BETTER:
-            chance = ", which chance could explain" if comparison(rival) == UNCLEAR else ""
+            is_ahead = comparison(rival) == UNCLEAR
+            stands = f"is {UNCLEAR}" if is_ahead else "does no better than"
+            chance = ", which chance could explain" if is_ahead else ""
             yield (
-                f"The model does no better than the baseline of {rival.title}: {figures}{chance}."
+                f"The model {stands} the baseline of {rival.title}: {figures}{chance}."
                 f"{_advice(answer, task)}"
             )
         elif comparison(rival) == WORSE:
@@ -112,5 +114,5 @@ def _advice(answer: Answer, task: Task) -> str:
         return ""
     return (
         " One class holds most rows. To find the rare ones, try "
-        "model=svc model.class_weight=balanced tuning.metric=balanced_accuracy."
+        "model.class_weight=balanced tuning.metric=balanced_accuracy."
     )

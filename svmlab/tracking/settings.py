@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from svmlab.core.errors import UserError
-from svmlab.data.text import user_path
+from svmlab.data.paths import user_path
 
 DEFAULT_URI = "sqlite:///mlflow.db"
 SQLITE = "sqlite:///"

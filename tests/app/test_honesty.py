@@ -13,6 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from svmlab.core.errors import UserError
+from svmlab.core.solution import StopReason
 from svmlab.data.dataset import Data, Rows
 from svmlab.study import splits
 from svmlab.study.duplicates import split_groups, split_rule
@@ -178,3 +179,10 @@ def test_folds_partition_the_rows_and_keep_groups_and_proportions(sizes, wanted,
         held = np.bincount(strata[np.unique(groups[test])], minlength=len(sizes))
         assert np.abs(held - np.array(sizes) / len(folds)).max() < 1
     assert sorted(row for _, test in folds for row in test) in ([], list(range(len(groups))))
+
+
+def test_a_run_gives_the_certificates_verdict_over_the_solvers_claim(run, monkeypatch):
+    monkeypatch.setattr("svmlab.core.certificate.Certificate.stop_reason", StopReason.STALLED)
+    result = run("dataset=iris tuning=none evaluation=none")
+    assert (result.final.estimator.stop_reason_, result.stop_reason) == ("optimal", "stalled")
+    assert "its certificate says stalled" in result.warnings[0]

@@ -84,3 +84,17 @@ def test_auto_climbs_from_a_subsamples_winner_to_a_peak_that_has_moved():
         trials += [Trial(point, score(**point), 0, 0, 0, ()) for point in batch]
     assert winner(axes, trials).params == {"C": 64, "sigma": 0.5}
     assert len(trials) <= 16
+
+
+def test_the_libsvm_preset_is_the_grid_of_grid_py_and_a_list_replaces_its_own(run):
+    result = run("dataset=iris evaluation=none tuning=libsvm tuning.folds=2 tuning.values.C=[8]")
+    tried = {(trial.params["C"], trial.params["gamma"]) for trial in result.trials}
+    assert tried == {(8, 2.0**power) for power in range(-15, 4, 2)}
+
+
+def test_probabilities_change_no_score_of_the_search(run):
+    line = "dataset=moons evaluation=none tuning=c_sweep tuning.child_runs=false"
+    plain, calibrated = run(line), run(f"{line} model.probability=true")
+    assert [t.score for t in calibrated.trials] == [t.score for t in plain.trials]
+    final = calibrated.final
+    assert final.estimator.predict_proba(final.sample.X).sum(axis=1) == pytest.approx(1)
