@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import mlflow
 import numpy as np
 import pandas as pd
 from sklearn.datasets import load_breast_cancer, load_svmlight_files
@@ -39,9 +40,6 @@ def baselines(tests: list[tuple[Any, ...]]) -> dict[str, float]:
 
 
 def main(plan: dict[str, Any], threads: int) -> None:
-    # Imported here, since the harness imports this file for `load`.
-    import mlflow
-
     X, y, X_test, y_test = load(plan["files"])
     grid = [{"C": [C], "gamma": [0.5 / sigma**2]} for C, sigma in plan["points"]]
 

@@ -1,10 +1,11 @@
-"""The whole command on its second run, against a script that does the same search."""
+"""A whole run of the command, against a script that does the same search."""
 
 import json
 import os
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks import plain_script
 from benchmarks.answers import judge, same_scores
 from benchmarks.datasets import find
 from benchmarks.options import Options
@@ -21,6 +21,23 @@ from benchmarks.rows import Race, Table
 from benchmarks.timing import Watch, race
 
 COMMAND = Table("The whole command, second run", 5, 2)
+NESTED = Table("A nested run with its report", 3, 1.5)
+# Each file, and what the script is told about reading it. svmlab is told nothing.
+TABLES: dict[str, tuple[str, dict[str, Any]]] = {
+    "wisconsin": ("breast-cancer-wisconsin.data", {"header": None, "usecols": [*range(1, 11)]}),
+    "crx": ("crx.data", {"header": None}),
+    "red wine": ("winequality-red.csv", {"sep": ";"}),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    """svmlab's words; and the script with what it is `told`, beside the splits and the points."""
+
+    words: list[str]
+    script: str
+    told: dict[str, Any]
+    script_has_store: bool
 
 
 def python(*words: str, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> None:
@@ -32,47 +49,47 @@ def python(*words: str, cwd: Path | None = None, env: Mapping[str, str] | None =
         raise RuntimeError(done.stderr.decode())
 
 
-def _plan(files: list[str], trials: pd.DataFrame, options: Options) -> dict[str, Any]:
+def _search_plan(words: list[str], trials: pd.DataFrame, options: Options) -> dict[str, Any]:
     """svmlab's own splits and points. The script is spared the work of choosing them."""
-    from svmlab.data.dataset import Data, Rows
-    from svmlab.study.duplicates import split_groups
+    from svmlab.cli.overrides import expand
+    from svmlab.cli.runner import job_of
     from svmlab.study.splits import folds
+    from svmlab.study.study import Study
 
-    X, y, _, _ = plain_script.load(files)
-    groups, strata = split_groups(Data(Rows.of(X, y))), np.unique(y, return_inverse=True)[1]
+    study = Study.prepare(job_of(expand(words, multirun=False)[0]).plan)
+    strata = study.target.encode(study.data.train)
 
     def splits(rows: Any) -> list[list[list[int]]]:
-        found = folds(strata[rows], groups[rows], options.folds, options.seed)
+        found = folds(strata[rows], study.groups[rows], options.folds, options.seed)
         return [[train.tolist(), test.tolist()] for train, test in found]
 
     inner = splits(slice(None))
-    # Without a test file, a small set is scored by nested cross-validation.
-    outer = [] if files else [(train, test, splits(train)) for train, test in inner]
-    points = trials[["C", "sigma"]].to_numpy().tolist()
-    return {"files": files, "points": points, "folds": inner, "outer": outer}
+    is_nested = len(study.holdouts.parts) > 1
+    outer = [(train, test, splits(train)) for train, test in inner if is_nested]
+    return {"points": trials[["C", "sigma"]].to_numpy().tolist(), "folds": inner, "outer": outer}
 
 
-def _run_twice(root: Path, files: list[str], watch: Watch, who: str, options: Options) -> None:
+def _run(root: Path, case: Case, watch: Watch, who: str, options: Options) -> None:
     folder = root / who
     folder.mkdir()
+    words = [*case.words, f"threads={options.threads}", f"seed={options.seed}"]
+    words += [f"{group}.folds={options.folds}" for group in ("tuning", "evaluation")]
     if who == "svmlab":
-        keys = ("dataset.path", "dataset.test_path")
-        words = ["-m", who, f"threads={options.threads}", f"seed={options.seed}"]
-        words += [f"{group}.folds={options.folds}" for group in ("tuning", "evaluation")]
-        words += [f"{key}='{file}'" for key, file in zip(keys, files, strict=False)]
+        words = ["-m", who, *words]
     else:
-        plan = _plan(files, _outputs(root / "svmlab")[0], options)
+        plan = case.told | _search_plan(words, _outputs(root / "svmlab")[0], options)
         (folder / "plan.json").write_text(json.dumps(plan))
-        words = [plain_script.__file__, "plan.json", str(options.threads)]
+        words = [str(Path(__file__).parents[1] / case.script), "plan.json", str(options.threads)]
 
     def scores(_: None) -> np.ndarray:
         trials, accuracy = _outputs(folder)
         return np.append(trials["score"], accuracy)
 
     run = partial(python, *words, cwd=folder)
-    if not options.quick:
+    # The first run in a folder also makes the MLflow store.
+    if not options.quick and (who == "svmlab" or case.script_has_store):
         run()
-    watch("command", run, scores)
+    watch("command", run, scores, launches=True)
 
 
 def _outputs(folder: Path) -> tuple[pd.DataFrame, float]:
@@ -83,10 +100,25 @@ def _outputs(folder: Path) -> tuple[pd.DataFrame, float]:
     return trials.sort_values(["C", "sigma"], ascending=[True, False]), accuracy
 
 
+def _race(table: Table, name: str, case: Case, options: Options) -> Race:
+    with TemporaryDirectory() as root:
+        task = partial(_run, Path(root), case)
+        timings = race(task, ["command"], ["scikit-learn"], options)["command"]
+    return Race(table, name, timings, judge(same_scores, timings))
+
+
 def command(options: Options) -> Iterator[Race]:
     for name in options.chosen(["breast_cancer", "svmguide1"]):
         files = [str(path) for end in ("", ".t") if (path := find(name + end, options))]
-        with TemporaryDirectory() as root:
-            task = partial(_run_twice, Path(root), files)
-            timings = race(task, ["command"], ["scikit-learn"], options)["command"]
-        yield Race(COMMAND, name, timings, judge(same_scores, timings))
+        keys = ("dataset.path", "dataset.test_path")
+        words = [f"{key}={file}" for key, file in zip(keys, files, strict=False)]
+        yield _race(COMMAND, name, Case(words, "plain_script.py", {"files": files}, True), options)
+
+
+def nested(options: Options) -> Iterator[Race]:
+    for name in options.chosen(TABLES):
+        file, reading = TABLES[name]
+        path = str(options.data.resolve() / "csv" / file)
+        told = {"path": path, "reading": reading}
+        case = Case([f"dataset.path={path}"], "nested_script.py", told, False)
+        yield _race(NESTED, name, case, options)

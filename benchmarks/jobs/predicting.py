@@ -23,7 +23,7 @@ from benchmarks.options import Options
 from benchmarks.rows import Race, Table
 from benchmarks.timing import Watch, race
 
-PREDICTING = Table("The predict command, a million rows", 3)
+PREDICTING = Table("The predict command, a million rows", 3, 1.5)
 TRAINING_ROWS, NEW_ROWS = 2_000, 1_000_000
 NUMBERS = [f"x{n}" for n in range(12)]
 CATEGORIES = {"region": 8, "plan": 4, "channel": 3}
@@ -75,7 +75,7 @@ def _predict(root: Path, kernel: str, watch: Watch, who: str, options: Options) 
         return (pd.read_csv(folder / "out.csv")["prediction"] == "left").to_numpy()
 
     run("../train.csv")
-    watch("predict", partial(run, "../new.csv"), labels)
+    watch("predict", partial(run, "../new.csv"), labels, launches=True)
 
 
 def predicting(options: Options) -> Iterator[Race]:

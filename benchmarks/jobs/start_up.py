@@ -33,13 +33,13 @@ def _cold(watch: Watch, who: str, options: Options) -> None:
             env = {} if options.quick else {"NUMBA_CACHE_DIR": empty}
             python("-c", SMALL_FIT.format(module=who) + OTHER_PATHS, env=env)
 
-    watch("cold", run)
+    watch("cold", run, launches=True)
 
 
 def _warm(watch: Watch, who: str, options: Options) -> None:
     run = partial(python, "-c", SMALL_FIT.format(module=MODULES[who]))
     run()
-    watch("warm", run)
+    watch("warm", run, launches=True)
 
 
 def start_up(options: Options) -> Iterator[Figure]:
