@@ -143,3 +143,11 @@ def test_a_delimiter_or_a_code_page_need_be_named_only_once(schema_of, saved, en
     schema = schema_of(content.encode("cp1250"), encoding="windows-1250", delimiter="~")
     [batch] = read_batches(schema, saved(content.encode(encoding)))
     assert batch.rows.features["town"].tolist() == ["Łódź"] * 2
+
+
+def test_only_columns_that_training_never_had_may_share_a_name(schema_of, saved):
+    schema = schema_of("x,y\n7,a\n9,b\n")
+    [batch] = read_batches(schema, saved("note,x,note\nhi,3,ho\n"))
+    assert batch.rows.features.to_numpy().tolist() == [[3]]
+    with pytest.raises(UserError, match="two columns named 'x'"):
+        list(read_batches(schema, saved("x,note,x\n1,hi,3\n")))
