@@ -1,5 +1,7 @@
 """From one job's overrides to its config, as plain dictionaries."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +9,7 @@ from hydra import compose, initialize_config_dir
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
+from hydra.version import VersionBase
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
@@ -38,8 +41,9 @@ def compose_config(overrides: list[Override]) -> dict[str, Any]:
     words = [f"{group}={option}" for group, option in chosen.items() if option != "null"]
     words += [f"++{each}" for each in values if not each.literal]
     try:
-        _offer_options(chosen, {each.key for each in values})
-        config = _compose(words)
+        with _own_hydra():
+            _offer_options(chosen, {each.key for each in values})
+            config: Any = OmegaConf.to_container(compose("config", words), resolve=True)
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         reason = " ".join(str(error).partition("\n\n")[0].split()) or error.__cause__
         raise UserError(f"Cannot compose the config: {reason}") from error
@@ -49,15 +53,18 @@ def compose_config(overrides: list[Override]) -> dict[str, Any]:
     return config
 
 
-def _compose(words: list[str]) -> Any:
-    # The caller may be a Hydra application too, and Hydra allows only one at a time.
-    outer = GlobalHydra.instance().hydra
+@contextmanager
+def _own_hydra() -> Iterator[None]:
+    """Hydra's state is global, and the caller may be a Hydra application with a `config` too."""
+    store, base = ConfigStore.instance(), VersionBase.instance()
+    outer = GlobalHydra.instance().hydra, store.repo, base.version_base
     GlobalHydra.instance().clear()
+    store.repo = {"hydra": store.repo["hydra"]}
     try:
         with initialize_config_dir(str(CONF), version_base="1.3"):
-            return OmegaConf.to_container(compose("config", words), resolve=True)
+            yield
     finally:
-        GlobalHydra.instance().hydra = outer
+        GlobalHydra.instance().hydra, store.repo, base.version_base = outer
 
 
 def _offer_options(chosen: dict[str, str], given: set[str]) -> None:

@@ -1,6 +1,7 @@
 """What MLflow is told about a RunResult."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +9,10 @@ from svmlab.search.trial import Trial
 from svmlab.study.result import RunResult, finite_metrics, trial_metrics
 from svmlab.study.scores import as_metric, prefixed
 from svmlab.tracking.record import DATA_TAG, SWEEP_TAG, VERSION_TAG, Record
+
+# MLflow's limits. An analysis names its own metrics, and warnings quote the user's columns.
+LONGEST_NAME, LONGEST_TAG = 250, 8000
+REFUSED_IN_NAMES = re.compile(r"[^\w. -]")
 
 
 def record_of(result: RunResult, origin: Mapping[str, Any], config: Mapping[str, Any]) -> Record:
@@ -20,10 +25,10 @@ def record_of(result: RunResult, origin: Mapping[str, Any], config: Mapping[str,
     }
     child_runs = result.plan.tuning.child_runs
     return Record(
-        origin["name"],
+        origin["name"][:LONGEST_NAME],
         _as_text({**config, **result.params}),
-        result.metrics,
-        {tag: text for tag, text in tags.items() if text},
+        {REFUSED_IN_NAMES.sub("_", name): value for name, value in result.metrics.items()},
+        {tag: text[:LONGEST_TAG] for tag, text in tags.items() if text},
         children=tuple(_child(result, trial) for trial in result.trials if child_runs),
         series=_solver_path(result),
     )

@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
-from hydra import compose, initialize
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -183,12 +182,6 @@ def test_a_failing_job_loses_no_other(command):
     status, out, errors = command("-m dataset.path=bad.csv,good.csv tuning=none output=all")
     assert (status, "failed" in out, "1 of 2 jobs failed" in errors) == (2, True, True)
     assert [path.name for path in Path("all").iterdir()] == ["1_dataset.path-good.csv"]
-
-
-def test_run_works_inside_another_hydra_application(run):
-    with initialize(version_base="1.3"):
-        assert run(QUICK).stop_reason == "optimal"
-        assert compose(overrides=["+a=1"]) == {"a": 1}
 
 
 @pytest.mark.parametrize("group", [group for group in GROUPS if group in CONTRACTS])

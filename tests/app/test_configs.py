@@ -1,8 +1,11 @@
 """Plugins and experiments of one's own, and how their settings meet the command line's."""
 
+from dataclasses import make_dataclass
 from pathlib import Path
 
+import hydra
 import pytest
+from hydra.core.config_store import ConfigStore
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import scale
@@ -199,3 +202,14 @@ def test_built_in_plugins_pass_the_checks_that_authors_run(capsys):
     lines += ["tuning=auto dataset=moons", "tuning=sigma_sweep dataset=wine"]
     statuses = {main(["check", *line.split()]) for line in lines}
     assert statuses == {0}, capsys.readouterr()
+
+
+def test_a_calling_hydra_application_and_svmlab_keep_their_configs_apart(run, monkeypatch):
+    nodes = ConfigStore.instance()
+    monkeypatch.setattr(nodes, "repo", dict(nodes.repo))
+    nodes.store("config", make_dataclass("Own", [("epochs", int, 3)]))
+    before = nodes.list("")
+    with hydra.initialize(config_path=None, version_base="1.2"):
+        assert run("experiment=xor").metrics["n_support"] == 4
+        assert hydra.compose("config") == {"epochs": 3}
+        assert (str(hydra.version.getbase()), nodes.list("")) == ("1.2", before)

@@ -73,6 +73,13 @@ def test_an_analysis_leaves_its_finding_in_the_folder_and_in_mlflow(run, store):
     assert store.client.get_run(result.run_id).data.params["analysis"] == "by_hand"
 
 
+def test_a_metric_whose_name_mlflow_refuses_is_still_logged(run, store, monkeypatch):
+    finding = svmlab.Finding(["Found."], metrics={"recall@5": 0.5})
+    monkeypatch.setattr("svmlab_plugins.analyses.by_hand.ByHand.examine", lambda *_: finding)
+    logged = store.client.get_run(run("experiment=five_points").run_id)
+    assert logged.data.metrics["recall_5"] == 0.5
+
+
 def test_infinity_is_not_logged_as_a_huge_number(run, store):
     logged = store.client.get_run(run("experiment=xor").run_id).data
     assert logged.params["C"] == "inf"
