@@ -13,11 +13,11 @@ from svmlab.core.input_kinds import Input
 from svmlab.data import identifiers
 from svmlab.data.account import account, respellings
 from svmlab.data.batch import ROW_NUMBER, Batch
-from svmlab.data.batches import grid_batch, mark_of, with_own_day_order
 from svmlab.data.dataset import Data, Rows
 from svmlab.data.grid import Grid
 from svmlab.data.kinds import described, guess_kind, why_no_feature
 from svmlab.data.matching import match_columns
+from svmlab.data.new_data import grid_batch, mark_of, with_own_day_order
 from svmlab.data.options import FileOptions, TrainingOptions
 from svmlab.data.roles import Wishes, choose_target, infer_schema
 from svmlab.data.schema import Column, Kind, Role, Schema

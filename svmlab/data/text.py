@@ -7,7 +7,6 @@ from itertools import chain
 
 from svmlab.core.errors import UserError
 from svmlab.data import limits
-from svmlab.data.paths import require_file, user_path  # noqa: F401
 from svmlab.data.source import Source
 
 UNICODE = ["utf_8", "utf_16", "utf_32"]

@@ -14,7 +14,7 @@ import pytest
 
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
-from svmlab.data.batches import batch_of, read_batches
+from svmlab.data.new_data import batch_of, read_batches
 from svmlab.data.preprocess import Preprocess
 from svmlab.data.preprocessor import Preprocessor
 from svmlab.data.schema import Schema

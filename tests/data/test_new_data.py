@@ -10,7 +10,7 @@ from scipy import sparse
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
 from svmlab.data import source
-from svmlab.data.batches import batch_of, read_batches
+from svmlab.data.new_data import batch_of, read_batches
 from svmlab.data.schema import Schema
 
 TRAIN = (

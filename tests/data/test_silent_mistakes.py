@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from svmlab.core.errors import UserError
-from svmlab.data.batches import read_batches
+from svmlab.data.new_data import read_batches
 from svmlab.data.totals import total_rows
 from svmlab.study.duplicates import split_groups
 
