@@ -178,7 +178,7 @@ FAMILIES = {
         ("a5a", "ijcnn1"), 3000, {"C": [0.01, *CS]}, "SVC", {"kernel": "precomputed"}, None, _matrix
     ),
     "weights": Family(
-        ("ijcnn1", "a9a"), 1500, USUAL, settings={"class_weight": "balanced"}, weighted=True
+        ("ijcnn1", "a9a"), 1500, USUAL, settings={"class_weight": {1: 4}}, weighted=True
     ),
     "sparse": Family(("reuters", "news20"), 1000, SHORT, source=_two_topics),
     "20 classes": Family(

@@ -71,12 +71,14 @@ class InnerFolds:
         return [Calibration.fit(lines, whole.task.edges, self.weights) for lines in values]
 
 
-def _start(whole: Fits, task: Task) -> Floats:
+def _start(whole: Fits, task: Task) -> Floats | None:
     """The whole task's first answer, less the variables that this one lacks."""
+    # Setting up a start costs more than it saves on one small problem among many.
+    if len(task.parts) > 1:
+        return None
     kept = np.zeros(len(whole.task.rows), bool)
     kept[task.origins] = True
-    variables = np.concatenate([kept[part.members] for part in whole.task.parts])
-    return whole.answers.betas[0, variables]
+    return whole.answers.betas[0, kept[whole.task.parts[0].members]]
 
 
 def _keys(classifier: Any, X: Rows, n_rows: int) -> Floats:

@@ -14,6 +14,9 @@ from svmlab.core.arrays import Indices
 from svmlab.core.workers import threads
 from svmlab.estimators.base import BaseSVM
 
+# Where shared work meets bad input, its cells are fitted alone, and fail as GridSearchCV's would.
+BAD_INPUT = (ValueError, TypeError)
+
 
 @dataclass(frozen=True, eq=False)
 class Search:

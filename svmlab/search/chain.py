@@ -44,6 +44,7 @@ class Leg:
 
 @dataclass(frozen=True, eq=False)
 class Chain:
+    table: Table
     fold: Fold
     working: Kernel
     legs: dict[Hashable, Leg] = field(default_factory=dict)
@@ -53,16 +54,16 @@ class Chain:
         """It names the chain, to a journal and between processes."""
         return next(iter(next(iter(self.legs.values())).first.Cs)), self.fold.split
 
-    def run(self, search: Search, table: Table, gram: Gram, outcomes: Outcomes) -> None:
+    def run(self, search: Search, gram: Gram, outcomes: Outcomes) -> None:
         """Legs with the same variables start from each other, and are scored together."""
         alike = defaultdict(list)
         for leg in sorted(self.legs.values(), key=lambda leg: _held_sum(leg.posed)):
             task = leg.posed.task
             alike[leg.first.vote_key, task.rows.tobytes()].append(leg)
         for legs in alike.values():
-            outcomes |= self._run_alike(search, table, gram, legs)
+            outcomes |= self._run_alike(search, gram, legs)
 
-    def _run_alike(self, search: Search, table: Table, gram: Gram, legs: list[Leg]) -> Outcomes:
+    def _run_alike(self, search: Search, gram: Gram, legs: list[Leg]) -> Outcomes:
         solved: list[Fits] = []
         calibrations: list[Calibration] = []
         seconds = []
@@ -74,7 +75,7 @@ class Chain:
                 calibrations += posed.inner_folds.calibrations(solved[-1], gram, solver)
             seconds.append(time.perf_counter() - started)
         started, fold = time.perf_counter(), self.fold
-        scores = matrix_scores(search, table, fold, legs[0].first, solved, calibrations, gram)
+        scores = matrix_scores(search, self.table, fold, legs[0].first, solved, calibrations, gram)
         cells = [list(leg.cells()) for leg in legs]
         score_time = (time.perf_counter() - started) / sum(map(len, cells))
         outcomes, first_model = {}, 0
@@ -85,9 +86,7 @@ class Chain:
                 model = first_model + step
                 if scores is None:
                     calibration = calibrations[model] if calibrations else None
-                    found = self._ask_scorer(
-                        search, table, setting, kernel, fits, step, calibration
-                    )
+                    found = self._ask_scorer(search, setting, kernel, fits, step, calibration)
                 else:
                     found = scores[model]
                 outcomes[number, fold.split] = {
@@ -105,14 +104,13 @@ class Chain:
     def _ask_scorer(
         self,
         search: Search,
-        table: Table,
         setting: Setting,
         kernel: Kernel,
         fits: Fits,
         step: int,
         calibration: Calibration | None,
     ) -> Outcome:
-        started, targets = time.perf_counter(), self.fold.targets
+        started, table, targets = time.perf_counter(), self.table, self.fold.targets
         evidence = Evidence(
             setting.working(kernel, table.points),
             table.points,

@@ -2,96 +2,81 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from svmlab.core.arrays import Floats, tiles
-from svmlab.core.compiled import compiled
 from svmlab.core.gram import Gram, WholeGram
 from svmlab.core.kernel import Kernel, VectorKernel
 from svmlab.core.points import Points
 from svmlab.core.workers import checkpoint, parallel_map
 
 # A strip of the matrix stays in cache, but is tall enough for a fast matrix product.
-STRIP_ENTRIES, STRIP_ROWS = 2**16, 64
+STRIP_ENTRIES, STRIP_ROWS = 2**17, 64
+# With fewer features than this, an entry is computed sooner than it is copied across the diagonal.
+MIRRORED_WIDTH = 48
 
 
 class Base:
-    """The base matrix, by strips of rows. Where it is symmetric, they start at the diagonal."""
+    """The base matrix of some points, computed strip by strip until it is kept."""
 
     def __init__(self, points: Points, kernel: Kernel) -> None:
         self._points, self.size = points, len(points)
-        self.strips = tiles(self.size, max(STRIP_ROWS, STRIP_ENTRIES // self.size // 8 * 8))
-        self._symmetric = isinstance(kernel, VectorKernel) or bool(kernel.positive_semidefinite)
-        self._kept: list[Floats] = []
+        self.strips = tiles(self.size, max(STRIP_ROWS, STRIP_ENTRIES // self.size))
+        symmetric = isinstance(kernel, VectorKernel) or bool(kernel.positive_semidefinite)
+        self.mirrored = symmetric and (points.has_fixed_tiles or points.width >= MIRRORED_WIDTH)
+        self.n_bytes = 8 * self.size**2
+        self._kept: Floats | None = None
 
     @property
-    def n_bytes(self) -> int:
-        """What it takes now."""
-        return sum(strip.nbytes for strip in self._kept)
+    def is_kept(self) -> bool:
+        return self._kept is not None
 
     def keep(self) -> None:
         """Compute it once, for every kernel to come."""
-        self._kept = self._kept or parallel_map(self._strip, range(len(self.strips)))
+        if self.is_kept:
+            return
+        points, whole = self._points, np.empty((self.size, self.size))
+
+        def fill(rows: slice) -> None:
+            if not self.mirrored:
+                whole[rows] = self.strip(rows)
+                return
+            own, first, stop = points.take(rows), rows.start, rows.stop
+            width = points.tile_width if points.has_fixed_tiles else self.size
+            for tile in tiles(self.size, width)[first // width :]:
+                columns = tile if points.has_fixed_tiles else slice(first, self.size)
+                values = own.base(points, columns)[:, max(first - columns.start, 0) :]
+                whole[rows, max(first, columns.start) : columns.stop] = values
+            whole[stop:, rows] = whole[rows, stop:].T
+
+        parallel_map(fill, self.strips)
+        self._kept = whole
+
+    def strip(self, rows: slice) -> Floats:
+        if self._kept is not None:
+            return self._kept[rows]
+        return self._points.take(rows).base(self._points, slice(None))
 
     def saturates(self, kernel: Kernel) -> bool:
         """Whether the kernel is 1 where the base is zero, and 0 elsewhere."""
         # Most kernels are ruled out by the first strip.
         return kernel.saturated(self._least_of_first) and kernel.saturated(self._least)
 
-    def write(self, kernel: Kernel, index: int, matrix: Floats) -> None:
-        """Fill in the entries of the kernel's matrix that this strip decides."""
-        rows, base = self.strips[index], self._strip(index)
-        if self._symmetric:
-            values = np.empty_like(base) if self._kept else base
-            kernel.write(base, values)
-            _mirror(values, matrix, rows.start)
-        else:
-            kernel.write(base, matrix[rows])
-
-    def _strip(self, index: int) -> Floats:
-        if self._kept:
-            return self._kept[index]
-        points, rows = self._points, self.strips[index]
-        own, first = points.take(rows), rows.start * self._symmetric
-        if not (self._symmetric and points.has_fixed_tiles):
-            return own.base(points, slice(first, self.size))
-        return np.hstack(
-            [
-                own.base(points, columns)[:, max(first - columns.start, 0) :]
-                for columns in tiles(self.size, points.tile_width)
-                if columns.stop > first
-            ]
-        )
-
-    def _least_in(self, index: int) -> float:
-        strip = self._strip(index)
+    def _least_in(self, rows: slice) -> float:
+        strip = self.strip(rows)
         return strip.min(where=strip > 0, initial=np.inf)
 
     @cached_property
     def _least_of_first(self) -> float:
-        return self._least_in(0)
+        return self._least_in(self.strips[0])
 
     @cached_property
     def _least(self) -> float:
-        return min(parallel_map(self._least_in, range(len(self.strips))))
-
-
-@compiled
-def _mirror(strip: Floats, matrix: Floats, first: int) -> None:
-    """Put a strip that starts at the diagonal in its place, and its transpose below it."""
-    height, width = strip.shape
-    for u in range(height):
-        source, target = strip[u], matrix[first + u, first:]
-        for v in range(width):
-            target[v] = source[v]
-    for v in range(height, width):
-        target = matrix[first + v, first:]
-        for u in range(height):
-            target[u] = strip[u, v]
+        return min(parallel_map(self._least_in, self.strips))
 
 
 class SharedMatrix:
@@ -136,16 +121,17 @@ class SharedMatrix:
             self.release()
 
     def _take_spare(self) -> Floats:
-        try:
-            return self._spare.pop()
-        except IndexError:
-            return np.empty((self._base.size, self._base.size))
+        with suppress(IndexError):
+            if len(spare := self._spare.pop()) == self._base.size:
+                return spare
+        return np.empty((self._base.size, self._base.size))
 
     def _fill(self, values: Floats, index: int, held: Any) -> None:
         try:
             checkpoint()
             if index in self._unfilled:
-                self._base.write(self._kernel, index, values)
+                rows = self._base.strips[index]
+                self._kernel.write(self._base.strip(rows), values[rows])
                 del self._unfilled[index]
         finally:
             held.release()

@@ -16,7 +16,7 @@ from svmlab.core.points import Points
 from svmlab.core.solver import Solver
 from svmlab.estimators.base import BaseSVM
 from svmlab.estimators.kernels import GivenMatrix
-from svmlab.search.cells import Search, identity, last_step
+from svmlab.search.cells import BAD_INPUT, Search, identity, last_step
 
 RANKING_SCORERS = ("roc_auc", "average_precision")
 
@@ -90,7 +90,7 @@ def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list
             svm._validate_params()
             kernel, solver = svm._kernel(), svm._solver()
             hash((kernel, solver))
-        except (ValueError, TypeError):
+        except BAD_INPUT:
             continue
         if prefix and isinstance(kernel, GivenMatrix):
             continue
