@@ -3,32 +3,18 @@
 import copy
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, NamedTuple, final
+from typing import Any, final
 
 import numpy as np
 
 from svmlab.core.arrays import Flags, Floats, Indices
 from svmlab.core.blocks import refuse_overflow
+from svmlab.core.held import HeldRows
 from svmlab.core.loops import add_rows, gather
 from svmlab.core.mercer import is_convex
 from svmlab.core.problem import DualProblem
-from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_sparse_rows
+from svmlab.core.sparse_rows import add_sparse_rows
 from svmlab.core.thin import NEGLIGIBLE, thinned
-
-
-class HeldRows(NamedTuple):
-    """Rows in memory. Row i is matrix[slots[i]], or is missing where that slot is -1.
-
-    A nearly diagonal matrix may offer its `neighbours`: the only entries that a sum needs.
-    """
-
-    matrix: Floats
-    slots: Indices
-    diagonal: Floats
-    neighbours: SparseRows = NO_ROWS
-
-
-NOTHING_HELD = HeldRows(np.zeros((0, 0)), np.zeros(0, int), np.zeros(0))
 
 
 class Gram(ABC):
@@ -108,7 +94,7 @@ class WholeGram(Gram):
 
     def __init__(self, matrix: Floats, positive_semidefinite: bool | None, budget: int) -> None:
         self.matrix = matrix
-        self.held: HeldRows = HeldRows(matrix, np.arange(len(matrix)), matrix.diagonal().copy())
+        self.held: HeldRows = HeldRows.whole(matrix)
         self.size = len(matrix)
         self.budget = budget
         self.positive_semidefinite = positive_semidefinite

@@ -9,6 +9,7 @@ import numpy as np
 
 from svmlab.core.arrays import Floats, Rows
 from svmlab.core.axis import Axis
+from svmlab.core.curves import Curve
 from svmlab.core.errors import unknown
 from svmlab.core.input_kinds import Input
 from svmlab.core.plugin import Plugin
@@ -92,9 +93,15 @@ class Kernel(Plugin, ABC):
         """Whether K is 1 where the base is zero, and exactly 0 from `least_base` upward."""
         return False
 
+    def curve(self) -> Curve | None:
+        """`write` as a compiled function, which lets the solver compute rows without Python."""
+        return None
+
     def write(self, base: Floats, out: Floats) -> None:
         """Put the values for this block of the base matrix in `out`, leaving `base` as it is."""
-        if out is not base:
+        if curve := self.curve():
+            curve.write(base, out)
+        elif out is not base:
             out[...] = base
 
 
@@ -104,15 +111,14 @@ class PreparedKernel(Kernel):
     @abstractmethod
     def points(self, X: Rows, balanced: bool) -> Points: ...
 
-    def from_base(self, base: Floats) -> Floats:
-        return base
-
     def block(self, A: Rows, B: Rows) -> Floats:
         same, B = A is B, as_rows(self.input, B)
         kernel = self.resolved(B, np.ones(B.shape[0]))
         right = kernel.points(B, balanced=False)
         left = right if same else right.place(as_rows(self.input, A))
-        return kernel.from_base(left.base(right, slice(None)))
+        values = left.base(right, slice(None))
+        kernel.write(values, values)
+        return values
 
 
 class VectorKernel(PreparedKernel):
@@ -123,6 +129,8 @@ class VectorKernel(PreparedKernel):
         """The kernel's values, entry by entry, leaving `base` as it is."""
 
     def write(self, base: Floats, out: Floats) -> None:
+        if self.curve():
+            return super().write(base, out)
         with np.errstate(over="ignore", invalid="ignore"):
             out[...] = self.from_base(base)
 

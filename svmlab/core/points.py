@@ -9,8 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from svmlab.core.arrays import Floats, Indices, Rows, spread_over, tiles
+from svmlab.core.curves import Curve
 from svmlab.core.errors import UserError
 from svmlab.core.loops import gather
+from svmlab.core.recipe import NO_RECIPE, Recipe
 
 
 class Points(ABC):
@@ -70,6 +72,10 @@ class Points(ABC):
     def single(self) -> Self | None:
         """These points in float32, if that makes `base` faster."""
         return None
+
+    def recipe(self, curve: Curve) -> Recipe:
+        """How compiled code can work out the rows of curve(base) on these points, if it can."""
+        return NO_RECIPE
 
     def probes(self, count: int) -> Indices:
         """Rows on which to sample a kernel's size and its rounding error."""

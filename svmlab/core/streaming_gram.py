@@ -8,12 +8,14 @@ import numpy as np
 
 from svmlab.core.arrays import Flags, Floats, Indices, tiles
 from svmlab.core.blocks import kernel_matrix, kernel_product, kernel_tile, tile_shape
-from svmlab.core.gram import Gram, HeldRows, WholeGram, row_lengths
+from svmlab.core.gram import Gram, WholeGram, row_lengths
+from svmlab.core.held import HeldRows
 from svmlab.core.kernel import Kernel
 from svmlab.core.loops import add_rows, gather
 from svmlab.core.points import Points
 from svmlab.core.precision import Sample, sample_kernel
 from svmlab.core.problem import DualProblem
+from svmlab.core.recipe import NO_RECIPE, STEP
 from svmlab.core.row_cache import RowCache
 from svmlab.core.workers import checkpoint, parallel_map
 
@@ -108,7 +110,7 @@ class StreamingGram(Gram):
             replace(problem, rows=(np.cumsum(used) - 1)[problem.rows]),
         )
         if len(rows) <= WHOLE_ROWS or (len(rows) <= FILLED_ROWS and 11 * len(rows) ** 2 <= budget):
-            return problem, self.subset(rows)
+            return problem, FillingGram(self, rows, np.empty(len(rows) ** 2), len(rows) < self.size)
         points = self.points if len(rows) == self.size else self.points.take(rows)
         return problem, StreamingGram(self.kernel, points, budget, self._sample)
 
@@ -142,29 +144,34 @@ class StreamingGram(Gram):
 class FillingGram(Gram):
     """A subset of a streaming matrix, with room for every row. Each is computed at first use."""
 
-    def __init__(self, source: StreamingGram, rows: Indices, room: Floats) -> None:
+    def __init__(self, source: StreamingGram, rows: Indices, room: Floats, alone: bool = False) -> None:
         self._source, self._rows, self._room = source, rows, room
         self.size = size = len(rows)
         self.budget, self.positive_semidefinite = source.budget, source.positive_semidefinite
         self.magnitude, self.spread = source.magnitude, source.spread
         self.entry_error, self.lengths = source.entry_error, source.lengths[rows]
-        matrix = room[: size * size].reshape(size, size)
-        self.held: HeldRows = HeldRows(matrix, np.full(size, -1), np.zeros(size))
-        self._n_held = 0
+        self._points = source.working.take(rows)
+        values = room.view(self._points.dtype)
+        self._matrix = values[: min(size + STEP, len(values) // size) * size].reshape(-1, size)
+        curve, roomy = source.kernel.curve(), len(self._matrix) == size + STEP
+        unaided = curve and roomy and (alone or self._points.width <= CHEAP_WIDTH)
+        recipe = self._points.recipe(curve) if curve and unaided else NO_RECIPE
+        self.held: HeldRows = HeldRows.empty(self._matrix, recipe)
 
     def hold(self, rows: Indices) -> None:
-        matrix, slots, diagonal, _ = self.held
-        rows = np.unique(rows[slots[rows] < 0])
-        out = matrix[self._n_held : self._n_held + len(rows)]
+        matrix, slots, diagonal = self._matrix, self.held.slots, self.held.diagonal
+        rows = np.flatnonzero((np.bincount(rows, minlength=self.size) > 0) & (slots < 0))
+        first = int(self.held.n_held[0])
+        out = matrix[first : first + len(rows)]
         cached = self._source.copy_cached(self._rows[rows], self._rows, out)
         new = rows[~cached]
         if len(new):
             kernel_matrix(
                 self._source.kernel, self._points.take(new), self._points, out[-len(new) :]
             )
-        slots[np.concatenate([rows[cached], new])] = self._n_held + np.arange(len(rows))
+        slots[np.concatenate([rows[cached], new])] = first + np.arange(len(rows))
         diagonal[rows] = matrix[slots[rows], rows]
-        self._n_held += len(rows)
+        self.held.n_held[0] += len(rows)
 
     def values(self, rows: Indices, columns: Indices) -> Floats:
         return self._source.values(self._rows[rows], self._rows[columns])
@@ -176,11 +183,7 @@ class FillingGram(Gram):
         self, total: Floats, rows: Indices, change: Floats, again: Flags | None = None
     ) -> None:
         self.hold(rows)
-        add_rows(total, self.held.matrix, self.held.slots[rows], change, 0, self.size)
+        add_rows(total, self._matrix, self.held.slots[rows], change, 0, self.size)
 
     def exact(self) -> Gram:
         return self._source.exact().subset(self._rows, self._room) if self.entry_error else self
-
-    @cached_property
-    def _points(self) -> Points:
-        return self._source.working.take(self._rows)

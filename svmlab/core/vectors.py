@@ -12,10 +12,12 @@ from scipy import sparse
 
 from svmlab.core.arrays import Floats, Indices, Rows, spread_over
 from svmlab.core.compiled import vectorised
+from svmlab.core.curves import Curve
 from svmlab.core.distances import mend_close_distances
 from svmlab.core.errors import UserError
 from svmlab.core.loops import dot
 from svmlab.core.points import Points
+from svmlab.core.recipe import NO_RECIPE, Recipe, padded_by_feature
 from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_products, add_sparse_rows
 
 # A sparse column costs its density squared, a dense one about a seventieth: they meet near here.
@@ -90,8 +92,7 @@ class Vectors(Points):
         out = self._left @ right.T
         distances, first = self.coordinates.distances, columns.start or 0
         if self.rest is not None:
-            factor = -2.0 if distances else 1.0
-            add_products(out, factor, self.rest, others._by_column(columns))
+            add_products(out, self._factor, self.rest, others._by_column(columns))
         if distances and out.dtype == np.float64:
             rests = self.rest or NO_ROWS, others.rest or NO_ROWS
             mend_close_distances(out, self.dense, right, *rests, first)
@@ -123,6 +124,14 @@ class Vectors(Points):
         with np.errstate(over="ignore"):
             return replace(self, dense=self.dense.astype(np.float32))
 
+    def recipe(self, curve: Curve) -> Recipe:
+        if self.dtype != np.float32:
+            return NO_RECIPE
+        dense = curve, self._left, padded_by_feature(self.dense)
+        if self.rest is None:
+            return Recipe(*dense)
+        return Recipe(*dense, self._factor, self.rest, self.rest.transposed(slice(None)))
+
     def probes(self, count: int) -> Indices:
         """Half are the longest vectors, where both values and rounding errors peak."""
         if len(self) <= count:
@@ -153,6 +162,10 @@ class Vectors(Points):
         if self.rest is None:
             return self.dense @ w
         return self.dense @ w[self.coordinates.dense_columns] + self._sparse_part @ w
+
+    @property
+    def _factor(self) -> float:
+        return -2.0 if self.coordinates.distances else 1.0
 
     @cached_property
     def _left(self) -> Floats:

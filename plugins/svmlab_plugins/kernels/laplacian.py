@@ -10,7 +10,7 @@ import numpy as np
 from svmlab.core.arrays import Floats, Rows, spread_over
 from svmlab.core.axis import Axis
 from svmlab.core.compiled import compiled, vectorised
-from svmlab.core.exponential import scaled_exp
+from svmlab.core.curves import Curve
 from svmlab.core.kernel import VectorKernel
 from svmlab.core.points import Points
 from svmlab.core.settings import check_gamma, resolve_gamma
@@ -54,8 +54,8 @@ class Laplacian(VectorKernel):
     def from_base(self, base: Floats) -> Floats:
         return np.exp(-float(self.gamma) * base)
 
-    def write(self, base: Floats, out: Floats) -> None:
-        scaled_exp(base, -float(self.gamma), 0.0, out)
+    def curve(self) -> Curve:
+        return Curve.exp(-float(self.gamma))
 
 
 @final

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Self, final
 
-import numpy as np
-
 from svmlab.core.arrays import Floats, Rows
 from svmlab.core.axis import Axis
+from svmlab.core.curves import Curve
 from svmlab.core.kernel import DotKernel
 from svmlab.core.settings import check_gamma, check_number, resolve_gamma
 from svmlab.registry import register
@@ -41,12 +40,7 @@ class Polynomial(DotKernel):
         return self.replace(gamma=resolve_gamma(self.gamma, X, weights))
 
     def from_base(self, base: Floats) -> Floats:
-        inner = base * float(self.gamma)
-        inner += self.coef0
-        # By squaring: NumPy's power calls pow for each entry, at twenty times the cost.
-        values = inner.copy() if self.degree else np.ones_like(inner)
-        for bit in f"{self.degree:b}"[1:]:
-            values *= values
-            if bit == "1":
-                values *= inner
-        return values
+        return (base * float(self.gamma) + self.coef0) ** self.degree
+
+    def curve(self) -> Curve | None:
+        return Curve.power(float(self.gamma), self.coef0, self.degree)

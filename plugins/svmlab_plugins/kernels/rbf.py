@@ -8,8 +8,8 @@ import numpy as np
 
 from svmlab.core.arrays import Floats, Rows, spread_over
 from svmlab.core.axis import Axis
+from svmlab.core.curves import LEAST_EXPONENT, Curve
 from svmlab.core.errors import UserError
-from svmlab.core.exponential import LEAST_EXPONENT, scaled_exp
 from svmlab.core.kernel import DistanceKernel, Kernel
 from svmlab.core.points import Points
 from svmlab.core.settings import check_gamma, check_number, resolve_gamma
@@ -64,8 +64,8 @@ class RBF(DistanceKernel):
     def from_base(self, base: Floats) -> Floats:
         return np.exp(-self._rate * base)
 
-    def write(self, base: Floats, out: Floats) -> None:
-        scaled_exp(base, -self._rate, 0.0, out)
+    def curve(self) -> Curve:
+        return Curve.exp(-self._rate)
 
     def conditioned(self, points: Points) -> Kernel:
         sample = points.take(spread_over(len(points), 16))
@@ -93,5 +93,5 @@ class _LessOne(DistanceKernel):
     def from_base(self, base: Floats) -> Floats:
         return np.expm1(-self.gamma * base)
 
-    def write(self, base: Floats, out: Floats) -> None:
-        scaled_exp(base, -self.gamma, 1.0, out)
+    def curve(self) -> Curve:
+        return Curve.exp(-self.gamma, less=1.0)

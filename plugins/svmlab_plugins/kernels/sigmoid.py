@@ -7,6 +7,7 @@ import numpy as np
 
 from svmlab.core.arrays import Floats, Rows
 from svmlab.core.axis import Axis
+from svmlab.core.curves import Curve
 from svmlab.core.kernel import DotKernel
 from svmlab.core.settings import check_gamma, check_number, mean_squared_norm, resolve_gamma
 from svmlab.registry import register
@@ -41,3 +42,6 @@ class Sigmoid(DotKernel):
 
     def from_base(self, base: Floats) -> Floats:
         return np.tanh(base * float(self.gamma) + float(self.coef0))
+
+    def curve(self) -> Curve:
+        return Curve.tanh(float(self.gamma), self.coef0)

@@ -10,14 +10,12 @@ only where it adds curvature, so singular and indefinite matrices need no specia
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from svmlab.core.arrays import EPSILON, Floats, Indices
 from svmlab.core.compiled import inlined, inner
 from svmlab.core.descent.cholesky import drop_column, solve, solve_transposed
 from svmlab.core.descent.scratch import Scratch
 from svmlab.core.descent.state import Variables
-from svmlab.core.gram import HeldRows
+from svmlab.core.held import HeldRows, entry
 from svmlab.core.loops import add_rows, dot
 
 UNBOUNDED = -1
@@ -178,9 +176,9 @@ def exact_steps(
     K = scratch.matrix[: n * width].reshape(n, width)
     R = scratch.factor[: n * width].reshape(n, width)
     for u in range(n):
-        source = held.matrix[held.slots[rows[u]]]
+        slot = held.slots[rows[u]]
         for v in range(n):
-            K[u, v] = source[np.uint64(rows[v])]
+            K[u, v] = entry(held, slot, rows[v])
     basis = Basis(K, R, scratch.integers[0], scratch.integers[1], scratch.integers[2], cut)
     column, direction, effect = scratch.vectors[0], scratch.vectors[1], scratch.vectors[2]
     size = _open(basis, block, column)

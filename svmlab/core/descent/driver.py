@@ -17,9 +17,10 @@ from svmlab.core.descent.judging import TYPICAL_ERROR
 from svmlab.core.descent.rounds import advance
 from svmlab.core.descent.scratch import thread_scratch
 from svmlab.core.descent.state import Course, Job, Phase, Request, Rules, State, Verdict, current
-from svmlab.core.descent.subsets import changed, choose_subset, pose_change, subset_room
+from svmlab.core.descent.subsets import changed, choose_subset, pose_change, pulls_of, subset_room
 from svmlab.core.descent.tactics import STRIKES_BEFORE_EXACT
-from svmlab.core.gram import NOTHING_HELD, Gram
+from svmlab.core.gram import Gram
+from svmlab.core.held import NOTHING_HELD
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import RANKS, Effort, Solutions, StopReason
 from svmlab.core.solver import Solver
@@ -130,10 +131,8 @@ class _Run:
 
     def _check_near_rows(self) -> None:
         """Work out afresh, in float64, each residual that rounding could make a violator."""
-        now, (rows, beta, lower, upper, residuals) = self.state.progress[0], self.state.variables
-        pulls = residuals - now["offset"]
-        pulls[self.job.split :] += now["offset"] - now["second_offset"]
-        reach = now["violation"] + now["error"]
+        now, (rows, beta, lower, upper, _) = self.state.progress[0], self.state.variables
+        pulls, reach = pulls_of(self.job, self.state), now["violation"] + now["error"]
         near = rows[((beta < upper) & (pulls > -reach)) | ((beta > lower) & (pulls < reach))]
         self.state.fitted[near] = self.gram.fitted(near, rows, beta)
         now["checks"], now["fresh"] = now["checks"] + 1, True

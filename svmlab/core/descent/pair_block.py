@@ -14,7 +14,7 @@ from svmlab.core.compiled import inlined, inner
 from svmlab.core.descent.scratch import LANES, PairBlock
 from svmlab.core.descent.selection import TAKEN, list_taken
 from svmlab.core.descent.state import State
-from svmlab.core.gram import HeldRows
+from svmlab.core.held import HeldRows, entry
 
 
 @inner
@@ -37,7 +37,7 @@ def arrange(block: PairBlock, state: State, held: HeldRows, n_taken: int, larges
         _choose_origin(block, rows, held)
     for u in range(old, shape.size):
         row = block.rows[u] = rows[block.members[u]]
-        block.lean[u] = held.matrix[held.slots[shape.anchor], row] - held.diagonal[shape.anchor] / 2
+        block.lean[u] = entry(held, held.slots[shape.anchor], row) - held.diagonal[shape.anchor] / 2
         block.diagonal[u] = (held.diagonal[row] - 2 * block.lean[u]) * shape.scale
         block.n_gathered[u] = 0
     for u in range(shape.size, shape.stride):
@@ -53,7 +53,7 @@ def _choose_origin(block: PairBlock, rows: Indices, held: HeldRows) -> None:
         anchor = rows[member] if abs(diagonal[rows[member]]) < abs(diagonal[anchor]) else anchor
     for member in block.members[: shape.size]:
         row = rows[member]
-        moved = diagonal[row] - 2 * held.matrix[held.slots[anchor], row] + diagonal[anchor]
+        moved = diagonal[row] - 2 * entry(held, held.slots[anchor], row) + diagonal[anchor]
         longest = max(longest, abs(moved))
     shape.anchor, shape.scale = anchor, 1 / power_of_two(longest if longest > 1e-300 else 1.0)
 
@@ -73,10 +73,10 @@ def gather_row(block: PairBlock, held: HeldRows, u: int, width: int) -> int:
         shape.n_rows += 1
     row = block.values[block.places[u] : block.places[u] + width]
     if first < shape.size:
-        source, own, scale = held.matrix[held.slots[block.rows[u]]], block.lean[u], shape.scale
+        slot, own, scale = held.slots[block.rows[u]], block.lean[u], shape.scale
         out, columns, lean = row[first:], block.rows[first : shape.size], block.lean[first:]
         for v in range(len(columns)):
-            out[v] = (source[np.uint64(columns[v])] - lean[v] - own) * scale
+            out[v] = (entry(held, slot, columns[v]) - lean[v] - own) * scale
         for v in range(len(columns), len(out)):
             out[v] = 0
         block.n_gathered[u] = shape.size

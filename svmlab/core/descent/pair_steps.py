@@ -15,7 +15,7 @@ from svmlab.core.compiled import inlined
 from svmlab.core.descent.pair_block import gather_row, power_of_two
 from svmlab.core.descent.scratch import LANES, PairBlock
 from svmlab.core.descent.state import LARGEST_BLOCK, Variables
-from svmlab.core.gram import HeldRows
+from svmlab.core.held import HeldRows
 
 f32, i32 = np.float32, np.int32
 INDEX_BITS = i32(LARGEST_BLOCK - 1)

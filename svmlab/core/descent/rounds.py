@@ -23,8 +23,7 @@ from svmlab.core.descent.state import (
     current,
 )
 from svmlab.core.descent.tactics import levels_next, plan_round, take_steps
-from svmlab.core.gram import HeldRows
-from svmlab.core.loops import add_rows
+from svmlab.core.held import HeldRows, add_held_rows, fetch
 from svmlab.core.sparse_rows import add_sparse_rows
 
 WORK_BETWEEN_PAUSES = 2e8
@@ -116,7 +115,7 @@ def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
     else:
         for span in range(len(job.spans)):
             start, stop = job.spans[span, 0], job.spans[span, 1]
-            add_rows(state.fitted, held.matrix, moved, scratch.changes, start, stop)
+            add_held_rows(state.fitted, held, moved, scratch.changes, start, stop)
     now.work += (2.0 * n_moved + 32) * len(job.targets)
     now.rounds, now.fresh = now.rounds + 1, False
 
@@ -166,13 +165,14 @@ def advance(course: Course, held: HeldRows, entry_error: float, scratch: Scratch
             if levels_next(state, held):
                 level(job, state, held.neighbours)
                 continue
-            fits, others = plan_round(job, state)
+            fits, others = plan_round(job, state, held)
             select(state, job.split, first, second, fits, others, scratch.counts)
             now.size = list_taken(state.levels, scratch.chosen)
             now.phase = Phase.IMPROVE.value
-            for u in range(now.size):
-                if held.slots[state.variables.rows[scratch.chosen[u]]] < 0:
-                    return Request.ROWS.value
+            n_new = fetch(held, state.variables.rows, scratch.chosen[: now.size], scratch.moved)
+            if n_new < 0:
+                return Request.ROWS.value
+            now.work += n_new * held.recipe.by_feature.size / 8
         _improve(job, state, held, scratch)
         now.phase = Phase.CHOOSE.value
         if now.work > WORK_BETWEEN_PAUSES:

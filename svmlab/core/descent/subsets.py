@@ -18,8 +18,9 @@ FEWEST_ROWS, MOST_ROWS = 600, 8192
 FEWEST_NEWCOMERS, MOST_NEWCOMERS = 1024, 2048
 # A subset is solved until this share of the violation is left: others are waiting to come in.
 LEFT_OVER = 0.05
-# Where the free variables do not fit, this much of a subset is a random draw of them.
-DRAWN_SHARE = 0.75
+# The shares that are drawn at random: of free variables that do not all fit, and of newcomers.
+DRAWN_FREE, DRAWN_NEWCOMERS = 0.75, 0.9
+MANY_WAITING = 0.35
 
 
 def subset_room(budget: int) -> Floats:
@@ -29,20 +30,41 @@ def subset_room(budget: int) -> Floats:
 
 
 def choose_subset(job: Job, state: State, most: int) -> Indices:
-    """The free variables, if they fit, and the more others the more support vectors there are."""
-    now, (_, beta, lower, upper, _) = state.progress[0], state.variables
+    """The free variables, if they fit, and the more others the more support vectors there are.
+
+    The worst violators alone are alike, and mending them only makes the rest the worst. So where
+    many wait, most of a subset is drawn at random.
+    """
+    now, (rows, beta, lower, upper, _) = state.progress[0], state.variables
     n_free, n_support = int(now["n_free"]), int(np.count_nonzero(beta))
-    fits = n_free <= 0.8 * most
-    others = min(max(FEWEST_NEWCOMERS, n_support // 4), MOST_NEWCOMERS, most - n_free)
-    # The worst violators alone are alike, and mending them only makes the rest the worst.
-    n_drawn = 0 if fits else int(DRAWN_SHARE * most)
-    quota = others if fits else most - n_drawn
-    select(state, job.split, *survey(job, state), fits, quota, thread_scratch().counts)
-    taken = state.levels == TAKEN
-    if n_drawn:
-        free = np.flatnonzero((lower < beta) & (beta < upper) & ~taken)
-        taken[np.random.default_rng(now["rounds"]).permutation(free)[:n_drawn]] = True
-    return np.flatnonzero(taken)
+    fits, random = n_free <= 0.8 * most, np.random.default_rng(now["rounds"])
+    if fits:
+        size = min(max(FEWEST_NEWCOMERS, n_support // 4), MOST_NEWCOMERS, most - n_free)
+        pool = _waiting_rows(job, state, size // 2) if now["rounds"] else rows[:0]
+    else:
+        size, pool = most, rows[(lower < beta) & (beta < upper)]
+    n_drawn = min(len(pool), int((DRAWN_NEWCOMERS if fits else DRAWN_FREE) * size))
+    select(state, job.split, *survey(job, state), fits, size - n_drawn, thread_scratch().counts)
+    drawn = np.zeros(len(state.fitted), bool)
+    drawn[random.choice(pool, n_drawn, replace=False)] = True
+    return np.flatnonzero((state.levels == TAKEN) | drawn[rows])
+
+
+def _waiting_rows(job: Job, state: State, least: int) -> Indices:
+    """The rows that are not support vectors yet, if many of them violate. Otherwise none."""
+    rows, beta, lower, upper, _ = state.variables
+    unused = np.flatnonzero(np.bincount(rows, beta != 0) == 0)
+    violates = np.bincount(rows, pulls_of(job, state) * (upper + lower) > 0)[unused]
+    many = np.count_nonzero(violates) > max(least, MANY_WAITING * len(unused))
+    return unused if many else unused[:0]
+
+
+def pulls_of(job: Job, state: State) -> Floats:
+    """How far each residual lies above its sum's offset."""
+    now = state.progress[0]
+    pulls = state.variables.residuals - now["offset"]
+    pulls[job.split :] += now["offset"] - now["second_offset"]
+    return pulls
 
 
 def pose_change(job: Job, state: State, chosen: Indices) -> tuple[DualProblem, Indices, float]:

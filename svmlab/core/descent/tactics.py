@@ -9,10 +9,10 @@ from svmlab.core.descent.active_set import UNBOUNDED, exact_steps
 from svmlab.core.descent.pair_steps import pair_steps
 from svmlab.core.descent.scratch import Scratch
 from svmlab.core.descent.state import Job, State, Variables, Verdict
-from svmlab.core.gram import HeldRows
+from svmlab.core.held import HeldRows
 from svmlab.core.solution import Effort
 
-NEWCOMERS, EXACT_NEWCOMERS = 128, 64
+FIRST_NEWCOMERS, NEWCOMERS, EXACT_NEWCOMERS = 16, 128, 64
 SMALL_BLOCK, USUAL_BLOCK = 256, 1024
 STRIKES_BEFORE_EXACT = 3
 MOST_EXACT_WORK = 1e9
@@ -35,7 +35,7 @@ def levels_next(state: State, held: HeldRows) -> bool:
 
 
 @inner
-def plan_round(job: Job, state: State) -> tuple[bool, int]:
+def plan_round(job: Job, state: State, held: HeldRows) -> tuple[bool, int]:
     """Choose the kind of steps. Returns whether to take every free variable, and how many more."""
     now, n = state.progress[0], len(job.targets)
     # Pair steps may crawl for as long as exact ones would take: never much worse than the better.
@@ -57,7 +57,9 @@ def plan_round(job: Job, state: State) -> tuple[bool, int]:
     # Many free variables go faster in small blocks, until those are seen to undo each other's work.
     coupled = now.foretold > 0 or now.rounds > 8 + (now.n_free + n) // 200
     if now.n_free + NEWCOMERS <= (job.rules.pair_block if coupled else USUAL_BLOCK):
-        return True, NEWCOMERS
+        # Each newcomer may cost a row, and an easy problem needs few. So they start with few.
+        few = FIRST_NEWCOMERS + held.n_held[0] // 5 if len(held.recipe.left) else NEWCOMERS
+        return True, min(few, NEWCOMERS)
     return False, job.rules.pair_block if coupled else SMALL_BLOCK
 
 
