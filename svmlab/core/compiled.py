@@ -4,13 +4,16 @@ import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from enum import EnumType
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils, event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic, is_jitted
 
@@ -38,12 +41,12 @@ def finite(function: F) -> F:
 
 
 def inner(function: F) -> F:
-    """As `compiled`, for a function that only compiled code calls. That shortens compilation."""
+    """As `compiled`, but quicker to compile, and a call from Python would crash."""
     return _compile(function, {"contract"}, no_cpython_wrapper=True)
 
 
 def inlined(function: F) -> F:
-    """As `vectorised`, for a helper of a hot loop: a call would copy every field of its arrays."""
+    """As `inner`, vectorised, for a helper of a hot loop: a call would copy its arrays' fields."""
     return _compile(function, _REORDERED, forceinline=True, no_cpython_wrapper=True)
 
 
@@ -84,29 +87,51 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 def _compile(function: Any, fastmath: set[str], **options: Any) -> Any:
-    # Numba's cache notices edits to a function's own file only. Naming the cache after the
-    # compiled functions that the file imports makes it notice edits to those too.
-    imported = [
-        value.py_func.__qualname__
-        for value in function.__globals__.values()
-        if is_jitted(value) and value.__module__ != function.__module__
-    ]
-    source = Path(function.__code__.co_filename).read_bytes()
-    function.__qualname__ += f"_{zlib.crc32(source + ''.join(imported).encode()):08x}"
+    function.__qualname__ += _stamp(function.__module__, function.__code__.co_filename)
     # Without the runtime a loop cannot allocate, but row views cost no atomic reference counts,
     # over which threads that share a matrix would fight.
     options |= {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
     dispatcher = njit(function, fastmath=fastmath, **options)
-    # Beside the source or, for a read-only install, in the user's cache folder. Else nowhere.
-    with suppress(RuntimeError):
-        dispatcher._cache = _QuickCache(function)
+    dispatcher._cache = _QuickCache(function)
     return dispatcher
 
 
-class _QuickCache(FunctionCache):
+@cache
+def _stamp(module: str, path: str) -> str:
+    """A suffix for the names of a file's cached code, which changes with all that goes into it.
+
+    Numba's cache notices edits to a function's own file only, and freezes imported constants.
+    """
+    imported = []
+    for value in getattr(sys.modules.get(module), "__dict__", {}).values():
+        if is_jitted(value):
+            imported.append(value.py_func.__qualname__)
+        elif isinstance(value, int | float | tuple | np.number | EnumType):
+            imported.append(repr(list(value) if isinstance(value, EnumType) else value))
+    sources = Path(path).read_bytes() + Path(__file__).read_bytes()
+    return f"_{zlib.crc32(sources + ''.join(imported).encode()):08x}"
+
+
+class _QuickCache(NullCache):
     """Numba's own imports all that compiling would need, which takes longer than most fits."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        if self._files is None:
+            return None
+        with self._files._guard_against_spurious_io_errors():
+            return self._files._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if self._files is not None:
+            self._files.save_overload(signature, result)
+
+    @cached_property
+    def _files(self) -> Any:
+        """Beside the source or, for a read-only install, in the user's cache folder. Or nowhere."""
+        with suppress(RuntimeError):
+            return FunctionCache(self._function)
+        return None

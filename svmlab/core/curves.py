@@ -33,7 +33,7 @@ class Curve(NamedTuple):
 
     @classmethod
     def exp(cls, scale: float, less: float = 0.0) -> "Curve":
-        """exp(scale x) - less, for scale x <= 0. With `less` = 1, small results keep their digits."""
+        """exp(scale x) - less. With `less` = 1, results near zero keep their digits."""
         return cls(_Shape.EXP.value, float(scale), float(less))
 
     @classmethod

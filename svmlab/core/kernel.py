@@ -130,7 +130,8 @@ class VectorKernel(PreparedKernel):
 
     def write(self, base: Floats, out: Floats) -> None:
         if self.curve():
-            return super().write(base, out)
+            super().write(base, out)
+            return
         with np.errstate(over="ignore", invalid="ignore"):
             out[...] = self.from_base(base)
 

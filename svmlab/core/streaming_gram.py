@@ -144,7 +144,9 @@ class StreamingGram(Gram):
 class FillingGram(Gram):
     """A subset of a streaming matrix, with room for every row. Each is computed at first use."""
 
-    def __init__(self, source: StreamingGram, rows: Indices, room: Floats, alone: bool = False) -> None:
+    def __init__(
+        self, source: StreamingGram, rows: Indices, room: Floats, alone: bool = False
+    ) -> None:
         self._source, self._rows, self._room = source, rows, room
         self.size = size = len(rows)
         self.budget, self.positive_semidefinite = source.budget, source.positive_semidefinite

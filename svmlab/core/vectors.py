@@ -32,6 +32,7 @@ LARGEST_NORM = np.finfo(np.float64).max / 4
 class Coordinates:
     """How rows are laid out: which columns are dense (None: all), and where their origin is."""
 
+    n_columns: int
     distances: bool
     dense_columns: Indices | None
     centre: Floats
@@ -62,7 +63,7 @@ class Vectors(Points):
         # stay whole.
         sample = values[spread_over(n_rows, CENTRE_SAMPLE)]
         centre = np.sort(sample, axis=0)[len(sample) // 2] * centred
-        return cls._placed(Coordinates(distances, columns, centre), values, rest)
+        return cls._placed(Coordinates(n_columns, distances, columns, centre), values, rest)
 
     @classmethod
     def _placed(cls, coordinates: Coordinates, values: Floats, rest: SparseRows | None) -> Self:
@@ -85,6 +86,8 @@ class Vectors(Points):
         return type(self)(self.coordinates, self.dense[rows], rest, self.squared_norms[rows])
 
     def place(self, X: Rows) -> Self:
+        if X.shape[1:] != ((width := self.coordinates.n_columns),):
+            raise UserError(f"These rows need {width} features each, and have the shape {X.shape}.")
         return self._placed(self.coordinates, *_split(X, self.coordinates.dense_columns))
 
     def base(self, others: Self, columns: slice) -> Floats:

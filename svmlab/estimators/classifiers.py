@@ -15,7 +15,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from svmlab.core.arrays import Floats, Indices, Rows
 from svmlab.core.errors import UserError
-from svmlab.core.expansion import class_pairs
 from svmlab.core.formulations import (
     Classification,
     Formulation,
@@ -31,7 +30,7 @@ from svmlab.estimators.base import C_RANGE, NU_RANGE, BaseSVM
 from svmlab.estimators.inner_folds import InnerFolds
 from svmlab.estimators.inputs import Targets, checked_column
 from svmlab.estimators.probability import Calibration
-from svmlab.estimators.votes import class_scores, winners
+from svmlab.estimators.votes import Ballot
 
 
 class BaseClassifier(ClassifierMixin, BaseSVM):
@@ -48,16 +47,17 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
     def decision_function(self, X: Any) -> Floats:
         """With two classes, one value a row, positive for `classes_[1]`. With more, a score for
         each class ("ovr"), or a value for each pair, positive for its first class ("ovo")."""
-        return self._decide(X, self._scores)
+        ballot = self._ballot()
+        if self.decision_function_shape == "ovo" and ballot.n_classes > 2:
+            return self._decide(X, lambda values: -ballot.by_pair(values).T)
+        return self._decide(X, ballot.scores)
 
     def predict(self, X: Any) -> Any:
         """The class with the most votes or, with `probability=True`, the most probable one."""
         if self.break_ties and self.decision_function_shape == "ovo":
             raise UserError("break_ties must be False when decision_function_shape is 'ovo'")
-        by_vote = not self.break_ties and getattr(self, "_calibration", None) is None
-        signs_only = by_vote and not self._against_rest()
-        codes = self._decide(X, lambda values: self._choose(values, len(self.classes_)), signs_only)
-        return self.classes_[codes]
+        ballot = self._ballot()
+        return self.classes_[self._decide(X, ballot.choose, ballot.needs_only_signs)]
 
     def _gives_probabilities(self) -> bool:
         return bool(self.probability) and self.probability != "deprecated"
@@ -65,12 +65,11 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
     @available_if(_gives_probabilities)
     def predict_proba(self, X: Any) -> Floats:
         """Probabilities in the order of `classes_`, calibrated on five held-out folds."""
-        check_is_fitted(self)
-        if self._calibration is None:
+        if (ballot := self._ballot()).calibration is None:
             raise NotFittedError(
                 "predict_proba is not available when fitted with probability=False"
             )
-        return self._decide(X, self._probabilities)
+        return self._decide(X, ballot.probabilities)
 
     @available_if(_gives_probabilities)
     def predict_log_proba(self, X: Any) -> Floats:
@@ -84,32 +83,13 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
     def _against_rest(self) -> bool:
         return False
 
-    def _by_pair(self, values: Floats) -> Floats:
-        """A line for each pair of classes. Against the rest, it is the difference of their two."""
-        if len(values) == 1 or not self._against_rest():
-            return values
-        first, second = class_pairs(len(values))
-        return values[second] - values[first]
-
-    def _scores(self, values: Floats) -> Floats:
-        if len(values) == 1:
-            return values[0]
-        if self.decision_function_shape == "ovo":
-            return -self._by_pair(values).T
-        return values.T if self._against_rest() else class_scores(values, len(self.classes_))
-
-    def _probabilities(self, values: Floats) -> Floats:
-        assert self._calibration is not None
-        return self._calibration.probabilities(self._by_pair(values))
-
-    def _choose(self, values: Floats, n_classes: int) -> Indices:
-        if getattr(self, "_calibration", None) is not None:
-            return self._probabilities(values).argmax(axis=1)
-        if n_classes > 2 and self._against_rest():
-            return values.argmax(axis=0)
-        if self.break_ties and n_classes > 2:
-            return class_scores(values, n_classes).argmax(axis=1)
-        return winners(values, n_classes)
+    def _ballot(self, n_classes: int | None = None) -> Ballot:
+        """A sweep gives the number of classes, since it fits no estimator."""
+        if n_classes is None and not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        calibration = getattr(self, "_calibration", None)
+        n_classes = n_classes or len(self.classes_)
+        return Ballot(n_classes, self._against_rest(), self.break_ties, calibration)
 
     def _read_targets(self, y: Any, weights: Floats) -> Targets:
         y = checked_column(self, y)

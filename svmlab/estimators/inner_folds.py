@@ -55,6 +55,7 @@ class InnerFolds:
         pairs[class_pairs(n_classes)] = np.arange(n_classes * (n_classes - 1) // 2)
         pairs += pairs.T
         values = np.empty((n_steps, n_classes, len(self.codes)))
+        ballot = self.classifier._ballot(n_classes)
 
         def hold_out(fold: tuple[Indices, Task]) -> None:
             held, task = fold
@@ -65,7 +66,7 @@ class InnerFolds:
                 rows, held = np.split(held, [chunk.shape[1]])
                 outputs = chunk.reshape(n_steps, -1, len(rows)).swapaxes(0, 1)
                 own = pairs[:, self.codes[rows]], slice(None), np.arange(len(rows))
-                values[:, :, rows] = self.classifier._by_pair(outputs)[own].transpose(2, 0, 1)
+                values[:, :, rows] = ballot.by_pair(outputs)[own].transpose(2, 0, 1)
 
         parallel_map(hold_out, self.folds, 1)
         return [Calibration.fit(lines, whole.task.edges, self.weights) for lines in values]

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.validation import _num_samples
 
 from svmlab.core.arrays import Floats, Rows
+from svmlab.core.curves import Curve
 from svmlab.core.kernel import Kernel
 from svmlab.core.points import Points, Tabulated, checked_block
 from svmlab.registry import lookup
@@ -51,6 +52,9 @@ class Tested(Kernel):
 
     def block(self, A: Rows, B: Rows) -> Floats:
         return self.kernel.block(A, B)
+
+    def curve(self) -> Curve | None:
+        return self.kernel.curve()
 
     def write(self, base: Floats, out: Floats) -> None:
         self.kernel.write(base, out)

@@ -8,8 +8,8 @@ import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.compiled import compiled, inner, vectorised
+from svmlab.core.curves import Curve
 from svmlab.core.expansion import class_pairs
-from svmlab.core.exponential import scaled_exp
 
 # Coupling needs no pair to be quite certain.
 LEAST_PROBABILITY = 1e-7
@@ -44,7 +44,7 @@ class Calibration:
             logits = logits[np.isin(class_pairs(self.n_classes), self.present).all(axis=0)]
         limit = math.log(1 / LEAST_PROBABILITY - 1)
         odds = np.ascontiguousarray(logits.clip(-limit, limit, out=logits))
-        scaled_exp(odds, 1.0, 0.0, odds)
+        Curve.exp(1.0).write(odds, odds)
         found = np.empty((n_present, values.shape[1]))
         _couple(odds, np.empty((n_present, n_present + 2, LANES)), found)
         probabilities = np.zeros((values.shape[1], self.n_classes))

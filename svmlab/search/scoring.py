@@ -81,15 +81,15 @@ def _said(
             return Said(truth, shares, values)
         return Said(truth, shares, (values >= 0).astype(int), values, (-1, 1))
     classes, own = table.targets.classes, fold.targets.classes
-    predicted, decisions, chances = [], [], []
+    predicted, decisions, chances, ballot = [], [], [], svm._ballot(len(own))
     for chunk in chunks:
         decisions.append(chunk[:, 0].copy())
         if calibrations:
             pairs = zip(calibrations, chunk, strict=True)
-            chances.append(np.array([c.probabilities(svm._by_pair(lines)) for c, lines in pairs]))
+            chances.append(np.array([c.probabilities(ballot.by_pair(lines)) for c, lines in pairs]))
             predicted.append(chances[-1].argmax(axis=2))
         else:
-            predicted.append([svm._choose(lines, len(own)) for lines in chunk])
+            predicted.append([ballot.choose(lines) for lines in chunk])
     return Said(
         truth,
         shares,

@@ -61,10 +61,11 @@ def _in_one_pass(svm: Any, X: Any) -> tuple[Any, Floats, Floats | None]:
     scores, probabilities = [], []
 
     def finish(values: Floats) -> Any:
-        scores.append(svm._scores(values))
+        ballot = svm._ballot()
+        scores.append(ballot.scores(values))
         if svm._calibration is not None:
-            probabilities.append(svm._probabilities(values))
-        return svm.classes_[svm._choose(values, len(svm.classes_))]
+            probabilities.append(ballot.probabilities(values))
+        return svm.classes_[ballot.choose(values)]
 
     predicted = svm._decide(X, finish)
     return predicted, np.concatenate(scores), np.vstack(probabilities) if probabilities else None

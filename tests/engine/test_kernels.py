@@ -217,3 +217,8 @@ def test_every_way_to_give_a_kernel_gives_the_same_model(make, n):
     given = make(kernel="precomputed", tol=1e-8).fit(block(X, X), y)
     assert_allclose(outputs(given, block(new, X)), outputs(named, new), atol=1e-5)
     assert_array_equal(given.support_, named.support_)
+
+
+def test_a_block_of_rows_with_different_widths_is_refused():
+    with pytest.raises(UserError, match="need 50000 features"):
+        lookup(Kernel, "rbf")(gamma=1).block(np.ones((50, 2)), np.ones((3, 50_000)))

@@ -57,7 +57,9 @@ def test_every_solver_obeys_max_iter(name):
 @every_solver
 def test_every_solver_obeys_its_time_limit(name):
     model = SVC(solver=SOLVERS[name](time_limit=1e-9))
-    assert_ends("time_limit", "Raise time_limit", model, *clouds(700))
+    # A small problem may be solved before the first look at the clock.
+    n_rows = 700 if SOLVERS[name].bytes_per_entry else 3500
+    assert_ends("time_limit", "Raise time_limit", model, *clouds(n_rows))
 
 
 @every_size

@@ -26,7 +26,15 @@ from svmlab.core.solution import RANKS, Effort, Solutions, StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.workers import checkpoint
 
-_RANKS = np.array([RANKS[StopReason.__members__.get(v.name, StopReason.OPTIMAL)] for v in Verdict])
+_REASONS = {
+    Verdict.RUNNING: StopReason.STALLED,
+    Verdict.CONVERGED: StopReason.OPTIMAL,
+    Verdict.STALLED: StopReason.STALLED,
+    Verdict.ITERATION_LIMIT: StopReason.ITERATION_LIMIT,
+    Verdict.TIME_LIMIT: StopReason.TIME_LIMIT,
+    Verdict.NOT_SEPARABLE: StopReason.NOT_SEPARABLE,
+}
+_RANKS = np.array([RANKS[_REASONS[verdict]] for verdict in Verdict])
 
 
 def descend(
