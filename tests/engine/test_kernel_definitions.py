@@ -23,9 +23,11 @@ from svmlab_plugins.kernels import (
     Subsequence,
     Sum,
     Tree,
+    lanes,
     subsequence,
     tree_matching,
 )
+from svmlab_plugins.kernels.counted import Counted
 
 ODD_STRINGS = ["", "a", "aaaaaaa", "a b\tA\n", "\0\0\0a", "naïve 😀😀😀", "\ud800ab"]
 
@@ -101,8 +103,9 @@ def test_spectrum_with_a_large_vocabulary_counts_the_same():
     assert_follows(Spectrum(normalise=False), lambda a, b: dot(counts[a], counts[b]), texts)
 
 
+@pytest.mark.parametrize("listed", [False, True])
 @pytest.mark.parametrize(("k", "decay"), [(1, 0.5), (2, 0.3), (3, 1.0), (5, 0.7)])
-def test_subsequence_weighs_every_shared_subsequence_by_its_spans(k, decay, monkeypatch):
+def test_subsequence_weighs_every_shared_subsequence_by_its_spans(k, decay, listed, monkeypatch):
     @cache
     def weights(text):
         found = Counter()
@@ -110,9 +113,20 @@ def test_subsequence_weighs_every_shared_subsequence_by_its_spans(k, decay, monk
             found[tuple(text[i] for i in at)] += decay ** (at[-1] - at[0] + 1)
         return found
 
-    monkeypatch.setattr(subsequence, "CELLS_PER_CALL", 2000)
-    kernel = Subsequence(k=k, decay=decay, normalise=False)
-    assert_follows(kernel, lambda a, b: dot(weights(a), weights(b)), strings(33))
+    def slow(a, b):
+        return dot(weights(a), weights(b))
+
+    monkeypatch.setattr(lanes, "CELLS_PER_CALL", 2000)
+    monkeypatch.setattr(subsequence, "LISTING_ROWS", -(10**6))
+    monkeypatch.setattr(subsequence, "MOST_WORDS", 2**30 * listed)
+    kernel, texts = Subsequence(k=k, decay=decay, normalise=False), strings(33)
+    assert_follows(kernel, slow, texts)
+    points, new = kernel.points(np.array(texts, object), False), f"{max(texts, key=len)}Ω{texts[5]}"
+    assert isinstance(points, Counted) == listed
+    # No training string has that letter.
+    placed = points.place(np.array([new], object))
+    assert_allclose(placed.diagonal(), slow(new, new))
+    assert_allclose(placed.base(points, slice(None))[0], [slow(new, text) for text in texts])
 
 
 def test_subsequence_gives_the_textbooks_cat_and_car():

@@ -7,7 +7,8 @@ import numpy as np
 from svmlab.core.arrays import Indices, Rows
 from svmlab.core.compiled import compiled, inner
 from svmlab.core.errors import RowError
-from svmlab_plugins.kernels.hashing import NO_KEY, characters, extended, starts_of
+from svmlab_plugins.kernels.hashing import NO_KEY, extended
+from svmlab_plugins.kernels.runs import characters, taken
 
 MOST_NODES = 10_000
 OPEN, CLOSE, SPACE = ord("("), ord(")"), ord(" ")
@@ -51,9 +52,7 @@ class Forest(NamedTuple):
         return forest.take(slice(None))
 
     def take(self, rows: Indices | slice) -> Self:
-        firsts, counts = self.starts[:-1][rows], np.diff(self.starts)[rows]
-        starts = starts_of(counts)
-        nodes = np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], counts)
+        nodes, starts = taken(self.starts, rows)
         return type(self)(self.keys[nodes], self.sizes[nodes], self.n_children[nodes], starts)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, final
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from svmlab.core.arrays import Floats, Indices, Rows
@@ -73,6 +74,13 @@ class Counted(Points):
     def tile_width(self) -> int:
         return self.vectors.tile_width
 
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.vectors.dtype
+
+    def single(self) -> Self:
+        return replace(self, vectors=self.vectors.single())
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Count again, so that a pickle holds nothing of rows that were not taken."""
         return self.of, (self.count, self.normalise, self.rows)
@@ -80,7 +88,8 @@ class Counted(Points):
 
 def _tabulated(bags: Bags, normalise: bool) -> tuple[Indices, Any, Floats]:
     """The distinct keys in order, a matrix with a column for each, and its rows' squared norms."""
-    keys, columns = np.unique(bags.keys, return_inverse=True)
+    # By hashing: np.unique would sort every entry, which takes ten times as long.
+    columns, keys = pd.factorize(bags.keys, sort=True)
     n_rows = len(bags.starts) - 1
     matrix = sparse.csr_array((bags.values, columns, bags.starts), (n_rows, len(keys) + 1))
     matrix.sum_duplicates()

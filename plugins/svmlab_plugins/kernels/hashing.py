@@ -1,4 +1,4 @@
-"""Text as numbers, and 64-bit keys that stand for substrings, cells and subtrees.
+"""64-bit keys that stand for substrings, cells and subtrees.
 
 Among a million distinct things, the chance that any two share a key is 3 in 100 million.
 """
@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from svmlab.core.arrays import Indices, Rows
 from svmlab.core.compiled import inner
 
 NO_KEY = np.uint64(0)
@@ -22,14 +21,3 @@ def extended(key: Any, item: Any) -> Any:
     mixed = (mixed ^ (mixed >> np.uint64(30))) * _FIRST
     mixed = (mixed ^ (mixed >> np.uint64(27))) * _SECOND
     return mixed ^ (mixed >> np.uint64(31))
-
-
-def starts_of(lengths: Any) -> Indices:
-    """Where each run begins when they are laid end to end, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-
-
-def characters(texts: Rows) -> tuple[Indices, Indices]:
-    """The code points of all the texts, end to end, and where each text starts."""
-    codes = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    return codes, starts_of([len(text) for text in texts])

@@ -18,7 +18,8 @@ from svmlab.core.settings import check_number, resolve_gamma
 from svmlab.registry import register
 from svmlab_plugins.kernels.checks import check_count, check_flag, require_resolved
 from svmlab_plugins.kernels.counted import Bags, Counted
-from svmlab_plugins.kernels.hashing import extended, starts_of
+from svmlab_plugins.kernels.hashing import extended
+from svmlab_plugins.kernels.runs import starts_of
 
 MOST_LEVELS, MOST_SHIFTS = 32, 64
 # Multiples of these spread evenly over [0, 1), so the shifts need no random numbers.

@@ -14,7 +14,8 @@ from svmlab.core.points import Points
 from svmlab.registry import register
 from svmlab_plugins.kernels.checks import check_count, check_flag
 from svmlab_plugins.kernels.counted import Bags, Counted
-from svmlab_plugins.kernels.hashing import NO_KEY, characters, extended, starts_of
+from svmlab_plugins.kernels.hashing import NO_KEY, extended
+from svmlab_plugins.kernels.runs import characters, starts_of
 
 LONGEST = 100
 

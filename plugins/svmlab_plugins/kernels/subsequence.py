@@ -1,28 +1,30 @@
 """The gap-weighted subsequence kernel on strings."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self, final
+from dataclasses import dataclass
+from functools import partial
+from typing import final
 
 import numpy as np
 
-from svmlab.core.arrays import Floats, Indices, Rows, tiles
+from svmlab.core.arrays import Floats, Indices, Rows
 from svmlab.core.axis import Axis
-from svmlab.core.errors import RowError
+from svmlab.core.compiled import compiled
 from svmlab.core.input_kinds import Input
 from svmlab.core.kernel import PreparedKernel
 from svmlab.core.normalised import finished
 from svmlab.core.points import Points
-from svmlab.core.workers import checkpoint
 from svmlab.registry import register
 from svmlab_plugins.kernels.checks import check_count, check_flag, check_share
-from svmlab_plugins.kernels.hashing import characters
-from svmlab_plugins.kernels.lanes import LANES, advance, aligned
+from svmlab_plugins.kernels.counted import Bags, Counted
+from svmlab_plugins.kernels.lanes import Texts, check_lengths
+from svmlab_plugins.kernels.runs import starts_of
 
-LONGEST, MOST_CHARACTERS = 20, 50_000
+LONGEST = 20
 FEW_CHARACTERS, MANY_CHARACTERS = 30_000, 150_000
-NO_CHARACTER = np.iinfo(np.uint32).max
-CELLS_PER_CALL = 2**28
+# The most subsequences that may be listed: of the alphabet, and of all the strings together.
+MOST_WORDS, MOST_LISTED = 2**16, 2**23
+# Listing a subsequence costs as much as multiplying it against this many rows.
+LISTING_ROWS = 500
 
 
 @register("subsequence")
@@ -53,87 +55,52 @@ class Subsequence(PreparedKernel):
         return (length,) if size > FEW_CHARACTERS else (length, decay)
 
     def check_rows(self, X: Rows) -> None:
-        _check_lengths(X)
+        check_lengths(X)
 
     def points(self, X: Rows, balanced: bool) -> Points:
-        return finished(Texts(int(self.k), float(self.decay), _coded(X)), self.normalise)
+        """With a small alphabet or `k`, a list of each string's subsequences is far cheaper."""
+        k, n, letters = int(self.k), len(X), list(map(set, X))
+        alphabet, n_listed = set().union(*letters), sum(len(own) ** k for own in letters)
+        is_cheaper = n_listed * (n + LISTING_ROWS) <= k * sum(map(len, X)) ** 2 // 2
+        if is_cheaper and len(alphabet) ** k <= MOST_WORDS and n_listed <= MOST_LISTED:
+            codes = np.array(sorted(map(ord, alphabet)), np.uint32)
+            return Counted.of(partial(self._listed, codes), self.normalise, X)
+        return finished(Texts.of(k, float(self.decay), X), self.normalise)
+
+    def _listed(self, alphabet: Indices, X: Rows) -> Bags:
+        """A subsequence's key is its letters, read as a number. Those with a letter from outside
+        the alphabet match nothing, so one last entry stands for them all, in K(x, x)."""
+        texts = Texts.of(int(self.k), float(self.decay), X)
+        is_known, digits = np.isin(texts.codes, alphabet), np.searchsorted(alphabet, texts.codes)
+        keys, values = [], []
+        for row in range(len(texts)):
+            own = slice(*texts.starts[row : row + 2])
+            letters = np.unique(digits[own][is_known[own]])
+            edges = starts_of(len(letters) ** np.arange(texts.k + 1))
+            sums, words = np.zeros(edges[-1]), np.zeros(1, int)
+            ranks = np.where(is_known[own], np.searchsorted(letters, digits[own]), -1)
+            _sum_subsequences(ranks, texts.decay, edges, sums)
+            for _ in range(texts.k):
+                words = np.add.outer(words * len(alphabet), letters).ravel()
+            found = sums[edges[-2] :] * texts.decay**texts.k
+            if not is_known[own].all():
+                rest = texts.take(slice(row, row + 1)).diagonal()[0] - found @ found
+                words, found = np.append(words, -1), np.append(found, max(rest, 0) ** 0.5)
+            keys.append(words)
+            values.append(found)
+        return Bags(np.concatenate(keys), np.concatenate(values), starts_of(list(map(len, keys))))
 
 
-@final
-@dataclass(frozen=True, eq=False)
-class Texts(Points):
-    """`codes` holds an array of code points for each string."""
-
-    k: int
-    decay: float
-    codes: Rows
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def take(self, rows: Indices | slice) -> Self:
-        return replace(self, codes=self.codes[rows])
-
-    def place(self, X: Rows) -> Self:
-        return replace(self, codes=_coded(X))
-
-    def base(self, others: Self, columns: slice) -> Floats:
-        bundles = others._bundles(columns)
-        out = np.empty((len(self), sum(len(members) for members, _ in bundles)))
-        for members, woven in bundles:
-            out[:, members] = self._against(self.codes, woven)[:, : len(members)]
-        return out
-
-    def diagonal(self) -> Floats:
-        return np.array([self._against([own], _woven([own]))[0, 0] for own in self.codes])
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.k, self.decay, self.codes)
-
-    def _against(self, texts: Any, woven: Indices) -> Floats:
-        """K between each text and each column of `woven`."""
-        out, tables = np.zeros((len(texts), LANES)), aligned((self.k - 1, len(woven) + 1, LANES))
-        step = max(1, CELLS_PER_CALL // (self.k * woven.size + 1))
-        for text, totals in zip(texts, out, strict=True):
-            tables.fill(0)
-            for first in range(0, len(text), step):
-                checkpoint()
-                advance(text[first : first + step], woven, self.decay, tables, totals)
-        return out * self.decay ** (2 * self.k)
-
-    def _bundles(self, columns: slice) -> list[tuple[Indices, Indices]]:
-        """Strings of like length: their places in these columns, and their codes side by side."""
-        if (key := (columns.start, columns.stop)) not in self._woven:
-            codes = self.codes[columns]
-            order = np.argsort([len(own) for own in codes], kind="stable")
-            groups = [order[some] for some in tiles(len(order), LANES)]
-            self._woven[key] = [(members, _woven(codes[members])) for members in groups]
-        return self._woven[key]
-
-    @cached_property
-    def _woven(self) -> dict[tuple[int, int], list[tuple[Indices, Indices]]]:
-        return {}
-
-
-def _check_lengths(texts: Rows) -> None:
-    lengths = list(map(len, texts))
-    if (longest := max(lengths)) > MOST_CHARACTERS:
-        raise RowError(
-            f"A string has {longest:,} characters, and kernel=subsequence takes at most "
-            f"{MOST_CHARACTERS:,}: its time grows with their square. Use kernel=spectrum.",
-            lengths.index(longest),
-        )
-
-
-def _coded(texts: Rows) -> Rows:
-    _check_lengths(texts)
-    codes, edges = characters(texts)
-    return np.fromiter(np.split(codes.copy(), edges[1:-1]), object, len(texts))
-
-
-def _woven(codes: Rows) -> Indices:
-    """The last string is the longest."""
-    woven = np.full((len(codes[-1]), LANES), NO_CHARACTER, np.uint32)
-    for lane, own in enumerate(codes):
-        woven[: len(own), lane] = own
-    return woven
+@compiled
+def _sum_subsequences(ranks: Indices, decay: float, edges: Indices, sums: Floats) -> None:
+    """From edges[l], each word of l letters has the sum of its occurrences, times `decay` for
+    each character skipped. For the longest, those after the end cost nothing."""
+    longest, sums[0] = len(edges) - 2, 1.0
+    for rank in ranks:
+        for length in range(longest, 0, -1):
+            shorter = sums[edges[length - 1] : edges[length]]
+            own = sums[edges[length] : edges[length + 1]]
+            for t in range(len(own) if length < longest else 0):
+                own[t] *= decay
+            for t in range(len(shorter) if rank >= 0 else 0):
+                own[rank * len(shorter) + t] += shorter[t]

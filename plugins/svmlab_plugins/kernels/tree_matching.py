@@ -15,7 +15,7 @@ from svmlab.core.compiled import compiled, inlined
 from svmlab.core.points import Points
 from svmlab.core.workers import checkpoint
 from svmlab_plugins.kernels.brackets import LABEL, PRODUCTION, SUBTREE, Forest
-from svmlab_plugins.kernels.hashing import starts_of
+from svmlab_plugins.kernels.runs import starts_of
 
 # One tree's deltas against a run of columns. With more, the run is halved.
 MOST_DELTAS = 2**22
