@@ -8,7 +8,7 @@ from scipy.special import expit
 from sklearn.utils.estimator_checks import check_estimator
 
 from engine.samples import clouds, wave
-from svmlab import SVC, UserError
+from svmlab import SVC, UserError, load_model
 from svmlab.registry import lookup, registered
 from svmlab.study.model import Model
 from svmlab_plugins.models.winnow import WinnowClassifier
@@ -45,13 +45,13 @@ def test_a_restored_rival_predicts_the_same(name, n_classes):
             assert_allclose(*(getattr(each, method)(X) for each in (restored, original)))
 
 
-@pytest.mark.parametrize("n_features", [3, 400])
-def test_logistic_regression_zeroes_its_gradient(n_features):
-    X, y = clouds(80, n_features=n_features)
+@pytest.mark.parametrize(("n_rows", "n_features"), [(80, 3), (80, 400), (1500, 3)])
+def test_logistic_regression_zeroes_its_gradient(n_rows, n_features):
+    X, y = clouds(n_rows, n_features=n_features)
     model = fitted(lookup(Model, "logistic")(C=2), X, y)
     errors = y - expit(model.decision_function(X))
     assert model.solver.startswith("newton")
-    assert_allclose([*model.coef_[0], 0], [*(2 * errors @ X), errors.sum()], atol=2e-2)
+    assert_allclose([*model.coef_[0], 0], [*(2 * errors @ X), errors.sum()], atol=2.5e-4 * n_rows)
 
 
 def test_least_squares_ends_where_the_lms_rule_does():
@@ -79,6 +79,24 @@ def test_winnow_beats_the_perceptron_where_few_features_matter():
     assert winnow > 0.95 > 0.8 > perceptron
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_winnow_follows_its_rule_on_dense_and_sparse_rows(n_classes):
+    X, y = clouds(40, n_classes)
+    X[X < -0.5] = 0
+    random, scales = np.random.RandomState(0), np.abs(X).max(axis=0)
+    order = random.permutation(40)[random.permutation(40)]
+    exponents = np.zeros((n_classes, 4))
+    for x, right in zip(np.column_stack([X / scales, np.ones(40)])[order], y[order], strict=True):
+        scores = np.sinh(exponents) @ x
+        rival = max(set(range(n_classes)) - {right}, key=lambda code: (scores[code], code))
+        if scores[rival] >= scores[right]:
+            exponents[[right, rival]] += np.outer([0.5, -0.5], x)
+    weights = np.sinh(exponents[int(n_classes == 2) :])
+    for rows in (X, sparse.csr_array(X)):
+        model = WinnowClassifier(passes=1).fit(rows, y)
+        assert_allclose(model.coef_ * scales, weights[:, :3] / np.abs(weights).max(), atol=1e-12)
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_winnow_passes_the_estimator_checks():
     results = check_estimator(WinnowClassifier(), on_fail=None, on_skip=None)
@@ -97,6 +115,19 @@ def test_a_run_takes_squared_slack_and_one_against_rest(run):
     assert {"functional_margin", "loo_bound", "radius_margin_bound"} <= result.metrics.keys()
 
 
+def test_class_weights_go_by_the_users_labels(run):
+    result = run("dataset=iris model.class_weight={virginica:5} tuning=none evaluation=holdout")
+    assert result.final.estimator.class_weight_.tolist() == [1, 1, 5]
+    assert "virginica" in str(result.params["class_weight"])
+
+
+def test_a_saved_model_gives_the_probabilities_that_were_asked_for(run):
+    result = run("dataset=iris model.probability=true tuning=none evaluation=none")
+    shares = load_model(result.folder).predict_proba(result.final.rows.features)
+    assert_allclose(shares.sum(axis=1), 1)
+    assert (shares.argmax(axis=1) == result.final.sample.y).mean() > 0.9
+
+
 def test_a_run_says_that_smo_helped_its_solver(run):
     notes = run("dataset=iris solver=cvxopt tuning=c_sweep evaluation=none").notes
     assert any("smo" in note and "every C but the least" in note for note in notes)
@@ -113,6 +144,9 @@ def test_a_C_that_the_solver_ignores_is_reported(run):
         ("dataset=diabetes model.loss=squared_hinge", "model.loss is for classification"),
         ("solver=perceptron model.loss=squared_hinge", "prices slack"),
         ("model=ranking solver=perceptron", "needs a solver that optimises"),
+        ("dataset=iris model.class_weight={virginca:5}", "virginica"),
+        ("dataset=iris model.class_weight={virginica:-1}", "model.class_weight"),
+        ("dataset=diabetes model.probability=true", "model.probability is for classification"),
         ("model=mlp model.hidden=0", "model.hidden"),
         ("model=winnow model.rate=-1", "model.rate"),
     ],

@@ -1,7 +1,7 @@
 """The default model."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NoReturn, final
+from typing import Any, ClassVar, Literal, NoReturn, final
 
 from svmlab.core.errors import UserError
 from svmlab.data.dataset import Task
@@ -26,6 +26,8 @@ class Auto(Model):
     epsilon: float | None = Svr.epsilon
     loss: Literal["hinge", "squared_hinge"] = Svc.loss
     multi_class: Literal["ovo", "ovr"] = Svc.multi_class
+    class_weight: Literal["balanced"] | dict[Any, float] | None = Svc.class_weight
+    probability: bool = Svc.probability
 
     def __post_init__(self) -> None:
         check_C(self.C)
@@ -39,10 +41,11 @@ class Auto(Model):
                 f"model.epsilon is for regression, and the task is {task}. "
                 "If the target holds quantities, add model=svr."
             )
+        of_classes = {name: v for name, v in vars(self).items() if name not in ("C", "epsilon")}
         if task is Task.CLASSIFICATION:
-            return Svc(self.C, loss=self.loss, multi_class=self.multi_class)
-        for name in ("loss", "multi_class"):
-            if getattr(self, name) != getattr(Svc, name):
+            return Svc(self.C, **of_classes)
+        for name, value in of_classes.items():
+            if value != getattr(Svc, name):
                 raise UserError(
                     f"model.{name} is for classification, and the task is {task}. "
                     "If the target holds classes, add model=svc."

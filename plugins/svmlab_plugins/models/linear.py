@@ -3,10 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, final
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.preprocessing import LabelBinarizer
+from sklearn.utils import check_X_y
 
+from svmlab.core.arrays import spread_over
 from svmlab.core.axis import Axis
 from svmlab.data.dataset import Task
 from svmlab.registry import register
@@ -17,15 +20,23 @@ from svmlab_plugins.models.settings import C_AXIS, check_C
 LINEAR_C_AXIS = replace(C_AXIS, values=(1 / 64, 1 / 16, 1 / 4, 1.0, 4.0))
 # With more weights than this, conjugate gradients find Newton's step sooner than a factorisation.
 MOST_FACTORED = 300
+SAMPLE_PER_WEIGHT = 100
 
 
 class NewtonLogistic(LogisticRegression):
     """scikit-learn's logistic regression, always by Newton-Raphson steps."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        n_classes = len(set(y))
+        X, y = check_X_y(X, y, accept_sparse="csr")
+        n_classes = len(np.unique(y))
         n_weights = X.shape[1] * (n_classes if n_classes > 2 else 1)
         self.solver = "newton-cholesky" if n_weights <= MOST_FACTORED else "newton-cg"
+        # The early steps need no more than a sample of many rows.
+        some = spread_over(len(y), max(len(y) // 16, SAMPLE_PER_WEIGHT * n_weights))
+        self.warm_start = False
+        if 4 * len(some) < len(y) and sample_weight is None and len(set(y[some])) == n_classes:
+            super().fit(X[some], y[some], np.full(len(some), len(y) / len(some)))
+            self.warm_start = True
         return super().fit(X, y, sample_weight)
 
 

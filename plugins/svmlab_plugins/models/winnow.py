@@ -15,9 +15,11 @@ from sklearn.utils.validation import validate_data
 
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.axis import Axis
-from svmlab.core.compiled import compiled
+from svmlab.core.compiled import inlined, vectorised
 from svmlab.core.errors import UserError
+from svmlab.core.loops import dot
 from svmlab.core.settings import check_number
+from svmlab.core.sparse_rows import SparseRows
 from svmlab.data.dataset import Task
 from svmlab.estimators.inputs import checked_weights, refuse_no_weight
 from svmlab.registry import register
@@ -26,6 +28,9 @@ from svmlab_plugins.models.rivals import Rival, linear_state, restore_linear
 
 # Where the rows cannot be separated, this keeps the weights far from overflow.
 LARGEST_EXPONENT = 100.0
+LARGEST_WEIGHT = math.exp(LARGEST_EXPONENT)
+# Each pass shuffles runs of the shuffled rows. One by one, each would wait for memory.
+MOST_RUNS = 4096
 
 
 class WinnowClassifier(LinearClassifierMixin, BaseEstimator):
@@ -48,13 +53,13 @@ class WinnowClassifier(LinearClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise UserError("Winnow needs two classes or more; got 1 class.")
         refuse_no_weight(shares := checked_weights(sample_weight, X))
-        X, codes, shares = sparse.csr_array(X)[shares > 0], codes[shares > 0], shares[shares > 0]
-        scaler = MaxAbsScaler().fit(X)
-        rows = sparse.hstack([scaler.transform(X), np.ones((len(codes), 1))], format="csr")
-        weights = self._learn(rows, codes, shares / shares.mean())
-        weights = weights[:, 1:] - weights[:, :1] if len(self.classes_) == 2 else weights
+        random = check_random_state(self.random_state)
+        kept = random.permutation(np.flatnonzero(shares > 0))
+        X, shares, scaler = X[kept], shares[kept] / shares[kept].mean(), MaxAbsScaler(copy=False)
+        rows = _with_constant(scaler.fit_transform(X))
+        weights = self._learn(rows, codes[kept], shares, random)
         weights /= np.abs(weights).max() or 1.0
-        self.coef_, self.intercept_ = weights[:-1].T / scaler.scale_, weights[-1]
+        self.coef_, self.intercept_ = weights[:, :-1] / scaler.scale_, weights[:, -1]
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -62,56 +67,99 @@ class WinnowClassifier(LinearClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _learn(self, rows: Any, codes: Indices, shares: Floats) -> Floats:
-        """The weights, a column for each class."""
-        random, steps = check_random_state(self.random_state), self.rate * shares
-        exponents, weights = np.zeros((2, rows.shape[1], len(self.classes_)))
-        entries = rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
-        best, fewest, scores = weights, math.inf, np.empty(len(self.classes_))
+    def _learn(self, rows: SparseRows, codes: Indices, shares: Floats, random: Any) -> Floats:
+        """The weights, a line for each class. Of two, the first's mirror the second's."""
+        n_classes, run = len(self.classes_), 1 + len(codes) // MOST_RUNS
+        steps = np.repeat(self.rate * shares, np.diff(rows.starts)) * rows.values
+        growths = np.exp(steps.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT, steps), steps)
+        weights = np.zeros((1 if n_classes == 2 else n_classes, rows.width))
+        u, order = np.ones_like(weights), np.arange(0, len(codes), run)
+        best, fewest = weights, math.inf
         for _ in range(self.passes):
-            order = random.permutation(len(codes))
-            _one_pass(*entries, codes, steps, order, exponents, weights, scores)
-            mistakes = shares @ ((rows @ weights).argmax(axis=1) != codes)
-            if mistakes < fewest:
+            random.shuffle(order)
+            _one_pass(rows, growths, codes, order, run, u, weights)
+            if (mistakes := _mistakes(rows, codes, shares, weights)) < fewest:
                 best, fewest = weights.copy(), mistakes
             if not mistakes:
                 break
         return best
 
 
-@compiled
-def _one_pass(
-    starts: Indices,
-    columns: Indices,
-    values: Floats,
-    codes: Indices,
-    steps: Floats,
-    order: Indices,
-    exponents: Floats,
-    weights: Floats,
-    scores: Floats,
+def _with_constant(X: Any) -> SparseRows:
+    n, width = X.shape[0], X.shape[1] + 1
+    if sparse.issparse(X):
+        rows = sparse.hstack([X, sparse.csr_array(np.ones((n, 1)))], format="csr")
+        rows.sum_duplicates()
+        return SparseRows.of(rows)
+    values, columns = np.column_stack([X, np.ones(n)]), np.arange(width, dtype=np.uint32)
+    return SparseRows(values.ravel(), np.tile(columns, n), np.arange(n + 1) * width, width)
+
+
+@inlined
+def _score(rows: SparseRows, row: int, line: Floats) -> float:
+    own = slice(rows.starts[row], rows.starts[row + 1])
+    values, columns, total = rows.values[own], rows.columns[own], 0.0
+    if len(values) == len(line):
+        return dot(values, line)
+    for t in range(len(values)):
+        total += values[t] * line[columns[t]]
+    return total
+
+
+@inlined
+def _rival(rows: SparseRows, row: int, right: int, weights: Floats) -> int:
+    """The best wrong class, or -1 if the right one beats it."""
+    if len(weights) == 1:
+        return -1 if _score(rows, row, weights[0]) * (right - 0.5) > 0 else 1 - right
+    rival, best = -1, _score(rows, row, weights[right])
+    for code in range(len(weights)):
+        score = _score(rows, row, weights[code])
+        if code != right and score >= best:
+            rival, best = code, score
+    return rival
+
+
+@inlined
+def _grow(
+    rows: SparseRows, growths: Floats, row: int, is_right: bool, u: Floats, line: Floats
 ) -> None:
-    """u and v start at 1, so u - v is twice the sinh of the sum of their exponents."""
-    for row in order:
-        right, rival = codes[row], int(codes[row] == 0)
-        for code in range(len(scores)):
-            scores[code] = 0.0
-        for k in range(starts[row], starts[row + 1]):
-            for code in range(len(scores)):
-                scores[code] += values[k] * weights[columns[k], code]
-        for code in range(len(scores)):
-            if code != right and scores[code] > scores[rival]:
-                rival = code
-        if scores[right] > scores[rival]:
-            continue
-        for k in range(starts[row], starts[row + 1]):
-            for code, step in ((right, steps[row]), (rival, -steps[row])):
-                exponent = exponents[columns[k], code] + step * values[k]
-                exponent = max(-LARGEST_EXPONENT, min(exponent, LARGEST_EXPONENT))
-                exponents[columns[k], code], weights[columns[k], code] = (
-                    exponent,
-                    math.sinh(exponent),
-                )
+    """u and v start at 1 and move oppositely, so v is 1 / u."""
+    own = slice(rows.starts[row], rows.starts[row + 1])
+    factors, columns = growths[own], rows.columns[own]
+    for t in range(len(factors)):
+        k = np.uint64(t) if len(factors) == len(line) else np.uint64(columns[t])
+        grown = u[k] * factors[t] if is_right else u[k] / factors[t]
+        u[k] = grown = max(1 / LARGEST_WEIGHT, min(grown, LARGEST_WEIGHT))
+        line[k] = grown - 1 / grown
+
+
+@vectorised
+def _one_pass(
+    rows: SparseRows,
+    growths: Floats,
+    codes: Indices,
+    firsts: Indices,
+    run: int,
+    u: Floats,
+    weights: Floats,
+) -> None:
+    for first in firsts:
+        for row in range(first, min(first + run, len(codes))):
+            right = codes[row]
+            rival = _rival(rows, row, right, weights)
+            if rival >= 0 and len(weights) == 1:
+                _grow(rows, growths, row, right == 1, u[0], weights[0])
+            elif rival >= 0:
+                _grow(rows, growths, row, True, u[right], weights[right])
+                _grow(rows, growths, row, False, u[rival], weights[rival])
+
+
+@vectorised
+def _mistakes(rows: SparseRows, codes: Indices, shares: Floats, weights: Floats) -> float:
+    total = 0.0
+    for row in range(len(codes)):
+        total += shares[row] * (_rival(rows, row, codes[row], weights) >= 0)
+    return total
 
 
 @register("winnow")
