@@ -37,6 +37,13 @@ def test_cvxopt_reaches_the_optimum(kind):
     solve_and_judge(kind, 120, solver="cvxopt")
 
 
+@pytest.mark.parametrize("solver", ["coordinate", "projected_gradient", "smo_platt"])
+@pytest.mark.parametrize("kind", ["large_columns", "huge_C", "columns_of_every_size_in_regression"])
+def test_exact_steps_finish_what_a_first_order_solver_gives_up(kind, solver, monkeypatch):
+    monkeypatch.setattr("svmlab_plugins.solvers.stepwise.MOST_PASSES", 500)
+    solve_and_judge(kind, 120, solver=solver)
+
+
 @every_estimator
 @pytest.mark.parametrize("cache_size", [1e-9, 0.3, 5000, 1e15])
 def test_a_tight_tolerance_is_met_whatever_the_cache(make, cache_size):

@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,8 +14,8 @@ from svmlab.core.descent.driver import descend
 from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import Effort, Solution, Solutions, StopReason
-from svmlab.core.solver import Solver
 from svmlab.core.workers import checkpoint
+from svmlab_plugins.solvers.polish import PolishedSolver
 
 MOST_ITERATIONS = 60
 # Past this relative gap, the exact steps finish sooner than one more factorisation.
@@ -23,11 +23,9 @@ GAP = 1e-5
 
 
 @dataclass(frozen=True)
-class InteriorSolver(Solver, ABC):
-    """Interior multipliers are never exactly zero, and a threshold would miscount them. So with
-    `polish`, exact active-set steps finish the answer, and in a sweep carry it to each larger C."""
-
-    polish: bool = field(default=True, kw_only=True)
+class InteriorSolver(PolishedSolver, ABC):
+    """Interior multipliers are never exactly zero, and a threshold would miscount them, so they
+    need `polish`. In a sweep, its steps also carry the answer to each larger C."""
 
     needs_convexity: ClassVar[bool] = True
     least_gap: ClassVar[float]
@@ -64,12 +62,7 @@ class InteriorSolver(Solver, ABC):
         if not self.polish:
             reason = StopReason.STALLED if beta is None else StopReason.OPTIMAL
             return Solution(problem.feasible(beta), iterations, reason)
-        # On a badly scaled problem, cvxopt's answer can be a worse start than none.
-        for near in (beta, None):
-            exact = descend(problem, [1.0], gram, replace(self, max_iter=None), near, Effort.EXACT)
-            if exact.stop_reasons[0] != StopReason.STALLED:
-                break
-        return Solution(exact.betas[0], iterations, exact.stop_reasons[0])
+        return self.polished(problem, gram, beta, iterations)
 
     def solve_path(
         self,

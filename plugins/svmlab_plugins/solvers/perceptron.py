@@ -19,6 +19,7 @@ from svmlab.core.solution import Solution, StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.workers import checkpoint
 from svmlab.registry import register
+from svmlab_plugins.solvers.explicit import own_features
 from svmlab_plugins.solvers.perceptron_passes import HeldLearner, Learner, StreamedLearner
 
 Form = Literal["dual", "primal"]
@@ -73,29 +74,44 @@ class Perceptron(Solver):
         weights = weights / weights.max() if np.isfinite(weights).all() else np.ones(n)
         steps = self.learning_rate * weights * problem.targets
         # The bias is the weight of a constant feature as long as a typical row.
-        constant = float(np.abs(diagonal(gram, problem.rows)).mean()) or 1.0
+        F = self._features(problem.rows, gram)
+        squares = np.abs(diagonal(gram, problem.rows)) if F is None else np.einsum("ij,ij->i", F, F)
+        constant = float(squares.mean()) or 1.0
         shuffled = random.permutation(n)
         order = {"given": np.argsort(problem.rows), "by_class": np.arange(n)}.get(
             self.order, shuffled
         )
         # A random w is a random sum of the rows, since a kernel offers no other directions.
         first = random.normal(size=n) / math.sqrt(n) * (self.start == "random")
-        learner = self._learner(problem.rows, gram, steps, first, constant)
+        learner = self._learner(problem.rows, gram, F, steps, first, constant)
         kept, passes, reason = self._train(learner, problem, gram, order, random, constant)
         beta = first + steps * kept
         return Solution(beta, passes, reason, constant * float(beta.sum()), learner.mistakes)
 
+    def _features(self, rows: Indices, gram: Gram) -> Floats | None:
+        """None for the dual form. Both make the same mistakes, so many rows take the cheaper."""
+        if self.form == "dual":
+            return own_features(gram, rows) if len(rows) > HELD_ROWS else None
+        if not gram.convex:
+            raise UserError(
+                "solver.form=primal needs features, and a kernel that is not positive "
+                "semidefinite has none. Use solver.form=dual."
+            )
+        F = own_features(gram, rows)
+        return features(gram, rows) if F is None else F
+
     def _learner(
-        self, rows: Indices, gram: Gram, steps: Floats, first: Floats, constant: float
+        self,
+        rows: Indices,
+        gram: Gram,
+        F: Floats | None,
+        steps: Floats,
+        first: Floats,
+        constant: float,
     ) -> Learner:
         most = sys.maxsize if self.max_updates is None else self.max_updates
-        if self.form == "primal":
-            if not gram.convex:
-                raise UserError(
-                    "solver.form=primal needs features, and a kernel that is not positive "
-                    "semidefinite has none. Use solver.form=dual."
-                )
-            F = np.column_stack([features(gram, rows), np.full(len(rows), math.sqrt(constant))])
+        if F is not None:
+            F = np.column_stack([F, np.full(len(rows), math.sqrt(constant))])
             return HeldLearner(steps, most, F, first @ F, primal=True)
         if len(rows) <= HELD_ROWS:
             K = gram.values(rows, rows) + constant

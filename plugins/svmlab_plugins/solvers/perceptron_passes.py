@@ -6,11 +6,13 @@ from typing import final
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices, tiles
-from svmlab.core.compiled import vectorised
+from svmlab.core.compiled import prefetch, vectorised
 from svmlab.core.gram import Gram
 from svmlab.core.loops import dot
 
 BLOCK = 256
+# In a shuffled order, each row of features would wait for memory unless fetched this far ahead.
+AHEAD = 8
 
 
 class Learner(ABC):
@@ -103,8 +105,13 @@ def _passes(
 ) -> int:
     for number in range(count):
         before = updates_left
-        for signed in orders[number % len(orders)]:
-            i = np.uint64(signed)
+        order = orders[number % len(orders)]
+        for place in range(len(order)):
+            i = np.uint64(order[place])
+            if primal and place + AHEAD < len(order):
+                soon = matrix[order[place + AHEAD]]
+                for t in range(0, len(soon), 8):
+                    prefetch(soon, t)
             step = steps[i]
             if step * (dot(matrix[i], total) if primal else total[i]) <= 0 and updates_left:
                 line = matrix[i]

@@ -11,6 +11,7 @@ from svmlab.core.features import anchored_features
 from svmlab.core.gram import Gram
 from svmlab.core.problem import DualProblem
 from svmlab.registry import register
+from svmlab_plugins.solvers.explicit import own_features
 from svmlab_plugins.solvers.interior import InteriorSolver, Newton, inverse_of, view
 
 
@@ -57,9 +58,9 @@ class PrimalQp(InteriorSolver):
 
 def _features_and_targets(problem: DualProblem, gram: Gram) -> tuple[Floats, Floats]:
     """The vectors themselves where they are at hand, or else a factor of K."""
-    rows, vectors = problem.rows, gram.vectors
-    if vectors is not None and vectors.rest is None and vectors.width < len(rows):
-        return vectors.dense[rows], problem.targets
+    rows = problem.rows
+    if (F := own_features(gram, rows)) is not None:
+        return F, problem.targets
     # Moving the origin to the first row moves f by the sum of b times that row's kernel values.
     moved = sum(problem.sums) * gram.values(rows[:1], rows)[0]
     return anchored_features(gram, rows), problem.targets - moved

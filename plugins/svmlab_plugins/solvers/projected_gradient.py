@@ -6,12 +6,13 @@ from typing import ClassVar, final
 
 import numpy as np
 
-from svmlab.core.arrays import EPSILON, Floats
+from svmlab.core.arrays import EPSILON, Floats, Indices
 from svmlab.core.compiled import compiled, inlined
+from svmlab.core.loops import add_rows
 from svmlab.core.problem import DualProblem
 from svmlab.core.standing import Standing
 from svmlab.registry import register
-from svmlab_plugins.solvers.stepwise import Stepper, StepwiseSolver, centred
+from svmlab_plugins.solvers.stepwise import Stepper, StepwiseSolver, spreads, times
 
 # The places in the `pace` that lasts from one iteration to the next. Each sum has a level.
 CURVATURE, AGE, LEVELS = range(3)
@@ -32,15 +33,15 @@ class ProjectedGradient(StepwiseSolver):
     needs_convexity: ClassVar[bool] = True
 
     def stepper(self, problem: DualProblem, K: Floats, start: Floats, at: Standing) -> Stepper:
-        K, targets = centred(problem, K)
-        points, fitted = np.tile(start, (4, 1)), np.empty((4, len(start)))
-        pace = np.array([max(float(K.diagonal().max()), 0.0) or 1.0, 0.0, 0.0, 0.0])
+        points, fitted = np.tile(start, (4, 1)), np.empty((5, len(start)))
+        moved = np.empty(len(start), int)
+        pace = np.array([spreads(K, K.mean(axis=1)).max() or 1.0, 0.0, 0.0, 0.0])
         edges, sums = np.array([0, problem.split, len(problem)]), np.array(problem.sums)
 
         def advance(most: int, goal: float) -> tuple[Floats, int]:
-            fitted[:2] = points[:2] @ K
+            fitted[:2] = times(K, points[0]), times(K, points[1])
             box = problem.lower, problem.upper, edges, sums
-            taken = _iterate(K, targets, *box, points, fitted, pace, most)
+            taken = _iterate(K, problem.targets, *box, points, fitted, moved, pace, most)
             return problem.feasible(points[0]), taken
 
         return advance
@@ -82,11 +83,12 @@ def _iterate(
     sums: Floats,
     points: Floats,
     fitted: Floats,
+    moved: Indices,
     pace: Floats,
     most: int,
 ) -> int:
     """The points are the latest, the one before, the one ahead and a trial. `fitted` is K times
-    each. Returns the iterations taken."""
+    each, then room for a step. Returns the iterations taken."""
     now, before, ahead, trial = points[0], points[1], points[2], points[3]
     K_now, K_before, K_ahead, K_trial = fitted[0], fitted[1], fitted[2], fitted[3]
     n = len(now)
@@ -107,11 +109,11 @@ def _iterate(
                 level = _project(trial[a:b], lower[a:b], upper[a:b], sums[group], guess)
                 pace[LEVELS + group] = level / length
             # Most variables rest at a bound, and their rows of K are skipped.
+            changes, count = fitted[4], 0
             for i in range(n):
-                change, row = trial[i] - now[i], K[i]
-                if change != 0:
-                    for t in range(n):
-                        K_trial[t] += change * row[t]
+                moved[count], changes[count] = i, trial[i] - now[i]
+                count += changes[count] != 0
+            add_rows(K_trial, K, moved[:count], changes[:count], 0, n)
             bend = squared = uphill = 0.0
             for t in range(n):
                 step = trial[t] - ahead[t]

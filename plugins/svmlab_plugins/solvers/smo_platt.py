@@ -11,7 +11,7 @@ from svmlab.core.compiled import compiled, inlined
 from svmlab.core.problem import DualProblem
 from svmlab.core.standing import Standing
 from svmlab.registry import register
-from svmlab_plugins.solvers.stepwise import Stepper, StepwiseSolver
+from svmlab_plugins.solvers.stepwise import Stepper, StepwiseSolver, times
 
 # The places in `_State.loop`.
 POSITION, EXAMINE_ALL, CHANGED, RANDOM = range(4)
@@ -42,7 +42,7 @@ class SmoPlatt(StepwiseSolver):
         )
 
         def advance(most: int, goal: float) -> tuple[Floats, int]:
-            state.residuals[:] = problem.targets - K @ state.beta
+            state.residuals[:] = problem.targets - times(K, state.beta)
             taken = _examine(state, goal / 2, most)
             return state.beta.copy(), taken
 

@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -12,11 +12,12 @@ from svmlab.core.arrays import Floats
 from svmlab.core.descent.driver import descend
 from svmlab.core.features import require_memory
 from svmlab.core.gram import Gram, WholeGram
+from svmlab.core.loops import add_rows
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import Effort, Solution, Solutions, StopReason
-from svmlab.core.solver import Solver
 from svmlab.core.standing import Standing
 from svmlab.core.workers import checkpoint
+from svmlab_plugins.solvers.polish import PolishedSolver
 
 # A pass takes a step for each variable. With no max_iter, a solver gives up after this many,
 # or sooner on a large matrix, after this many multiply-adds.
@@ -31,14 +32,12 @@ it took: none if it is stuck."""
 
 
 @dataclass(frozen=True)
-class StepwiseSolver(Solver, ABC):
-    """With `polish`, once a model to keep meets the tolerance, exact active-set steps settle its
-    support vectors, so that their count does not depend on the solver."""
-
-    polish: bool = field(default=True, kw_only=True)
+class StepwiseSolver(PolishedSolver, ABC):
+    """`polish` applies to a model to keep, once it meets the tolerance. With no `max_iter`, it also
+    takes over a problem so ill-conditioned that first-order steps give up."""
 
     warm_starts: ClassVar[bool] = True
-    bytes_per_entry: ClassVar[int] = 16
+    bytes_per_entry: ClassVar[int] = 8
 
     @abstractmethod
     def stepper(self, problem: DualProblem, K: Floats, start: Floats, at: Standing) -> Stepper:
@@ -50,7 +49,10 @@ class StepwiseSolver(Solver, ABC):
     def help_taken(self) -> str | None:
         if not self.polish:
             return None
-        return f"smo's exact steps finish {self.name}'s answer, once it meets tol (solver.polish)"
+        return (
+            f"smo's exact steps finish {self.name}'s answer, once it meets tol or gives up "
+            "(solver.polish)"
+        )
 
     def solve(self, problem: DualProblem, gram: Gram, start: Floats | None = None) -> Solution:
         deadline, per_pass = self.deadline(), self.iterations_in_a_pass(len(problem))
@@ -67,15 +69,15 @@ class StepwiseSolver(Solver, ABC):
         doubt_at = PASSES_BEFORE_DOUBT * per_pass if may_lack_margin else np.inf
         while not standing.violation <= self.tol * standing.unit:
             checkpoint()
+            if done >= limit and self.polish and self.max_iter is None:
+                return self.polished(problem, whole, beta, done)
             if done >= limit:
                 return Solution(beta, done, StopReason.ITERATION_LIMIT)
             if time.monotonic() > deadline:
                 return Solution(beta, done, StopReason.TIME_LIMIT)
             if done >= doubt_at:
-                exact, doubt_at = (
-                    descend(problem, [1.0], whole, replace(self, max_iter=None)),
-                    np.inf,
-                )
+                doubt_at = np.inf
+                exact = descend(problem, [1.0], whole, replace(self, max_iter=None))
                 if exact.stop_reasons[0] == StopReason.NOT_SEPARABLE:
                     return Solution(beta, done, StopReason.NOT_SEPARABLE)
             most = min(max(8 * per_pass, done // 4), longest, limit - done)
@@ -117,13 +119,17 @@ class StepwiseSolver(Solver, ABC):
         return replace(problem, rows=np.arange(n)), whole
 
 
-def centred(problem: DualProblem, K: Floats) -> tuple[Floats, Floats]:
-    """K and the targets, with the rows' mean as the origin of feature space.
+def times(K: Floats, beta: Floats) -> Floats:
+    """K @ beta, with no work for its zeros."""
+    total, support = np.zeros(len(K)), np.flatnonzero(beta)
+    add_rows(total, K, support, beta[support], 0, len(K))
+    return total
 
-    Where the sums hold, the problem is the same. But the steepest direction of most kernel
-    matrices is gone, and so is any constant that the kernel dropped.
+
+def spreads(K: Floats, means: Floats) -> Floats:
+    """Each row's squared distance from the rows' mean in feature space, given K's row means.
+
+    While the sums hold, the problem is the same with that mean as the origin. But the steepest
+    direction of most kernel matrices is gone, and so is any constant that the kernel dropped.
     """
-    means = K.mean(axis=0)
-    shifted = K - means
-    shifted -= (means - means.mean())[:, None]
-    return shifted, problem.targets - sum(problem.sums) * means
+    return np.maximum(K.diagonal() - 2 * means + means.mean(), 0)
