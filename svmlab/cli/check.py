@@ -21,10 +21,9 @@ from svmlab.data.dataset import Task
 from svmlab.registry import registered
 from svmlab.search.sources import LOCAL_PREFIX
 from svmlab.storage.local_plugins import load_local_plugins
-from svmlab.storage.machines import is_machine
 from svmlab.storage.provenance import rows_hash
 from svmlab.storage.saved_model import load_model
-from svmlab.storage.saving import saved_files
+from svmlab.storage.saving import is_machine, saved_files
 from svmlab.storage.unfinished import write_files
 from svmlab.study.contracts import Broken, check_kernel, check_solver, check_strategy, require
 from svmlab.study.finding import Finding
@@ -117,8 +116,8 @@ def _model(job: Job) -> None:
     if is_machine(estimator) or job.plan.model.state(estimator) is not None:
         with TemporaryDirectory() as folder:
             write_files(Path(folder), saved_files(result))
-            restored = load_model(folder).estimator
-        require(np.allclose(restored.predict(X), answers), "once restored, it predicts otherwise")
+            restored = load_model(folder).predictor.answer(X, 1).predicted
+        require(np.allclose(restored, answers), "once restored, it predicts otherwise")
 
 
 def _analysis(job: Job) -> None:

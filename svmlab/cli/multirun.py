@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from svmlab.cli.job import Job
 from svmlab.cli.overrides import Override, as_typed, expand
-from svmlab.cli.repeat import MOVED_DATA_KEYS, PLACE_KEYS, changed
+from svmlab.cli.repeat import MOVED_DATA_KEYS, changed
 from svmlab.cli.resume import resume_run
 from svmlab.cli.runner import job_of, resumable, run_job
 from svmlab.cli.schema import build
@@ -23,7 +23,7 @@ from svmlab.report.terminal import print_jobs
 from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.provenance import files_hash
 from svmlab.storage.run_folder import as_file_name, new_folder, require_free
-from svmlab.storage.stored_run import RESULT, read_run
+from svmlab.storage.stored_run import PLACE_KEYS, RESULT, read_run
 from svmlab.storage.unfinished import Unfinished, begun, is_unfinished, resume_command, taken_up
 from svmlab.study.printable import printable
 from svmlab.tracking.settings import HIDDEN, TrackingError, redact

@@ -9,7 +9,7 @@ from svmlab.cli.locate import Locator
 from svmlab.cli.schema import build, sections_of
 from svmlab.core.errors import UserError
 from svmlab.core.resources import available_cores
-from svmlab.data.batches import read_batches
+from svmlab.data.new_data import read_batches
 from svmlab.data.options import FileOptions
 from svmlab.data.paths import require_file, user_path
 from svmlab.storage import LATEST, MODEL

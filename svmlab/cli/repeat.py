@@ -12,13 +12,11 @@ from svmlab.cli.job import Job, make_job
 from svmlab.cli.overrides import Override
 from svmlab.core.errors import UserError
 from svmlab.data.paths import user_path
-from svmlab.storage.stored_run import CONFIG, read_run
+from svmlab.storage.stored_run import CONFIG, PLACE_KEYS, read_run
 
 REPEAT = "repeat"
-# Where and how fast a run is made changes no result beyond the solver's tolerance.
-PLACE_KEYS = ("output", "threads", "memory", "tracking", "backend")
 MOVED_DATA_KEYS = ("dataset.path", "dataset.test_path")
-GROUPS = ("dataset", "kernel", "solver", "model", "tuning")
+NAMED_GROUPS = ("dataset", "kernel", "solver", "model", "tuning")
 
 
 def repeated_job(overrides: list[Override]) -> Job:
@@ -35,7 +33,7 @@ def repeated_job(overrides: list[Override]) -> Job:
 def saved_config(folder: Path, command: str) -> dict[str, Any]:
     try:
         config = yaml.safe_load((folder / CONFIG).read_bytes())
-        for group in GROUPS:
+        for group in NAMED_GROUPS:
             config[group]["name"] = str(config[group]["name"])
     except (OSError, ValueError, yaml.YAMLError, KeyError, TypeError, RecursionError):
         raise UserError(

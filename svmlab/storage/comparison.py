@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 from svmlab.core.errors import UserError
 from svmlab.storage.held_out import read_held_out
-from svmlab.storage.stored_run import StoredRun
+from svmlab.storage.stored_run import PLACE_KEYS, StoredRun
 from svmlab.study.answer import SHARES, Judge
 from svmlab.study.intervals import UPPER_QUANTILE, Interval
 from svmlab.study.scores import SCORERS, is_loss, metric_name
@@ -23,8 +23,6 @@ COLUMNS = [
     *("data", "rank", "run", "metric", "score", "score_low", "score_high"),
     *("gap", "gap_low", "gap_high", "gap_is", "n_support", "seconds", "run_id"),
 ]
-# These keys change no result.
-PLACE_KEYS = ("threads", "memory", "tracking.", "backend")
 # Solvers that reach one optimum differ by less.
 TIE_DIGITS = 9
 

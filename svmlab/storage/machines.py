@@ -1,70 +1,89 @@
-"""A fitted SVM as a state: the maths of its decision function, and none of the engine's layout."""
+"""A saved SVM: the maths of its decision function, and none of the engine's layout.
+
+It answers without the estimators, since importing scikit-learn takes as long as a million rows.
+"""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-import svmlab
+from svmlab.core.arrays import Floats, Rows
+from svmlab.core.errors import UserError
 from svmlab.core.expansion import Expansion
+from svmlab.core.input_kinds import Input
 from svmlab.core.kernel import Kernel
-from svmlab.estimators.base import BaseSVM
+from svmlab.core.rows import as_rows
+from svmlab.core.workers import threads
 from svmlab.estimators.probability import Calibration
-from svmlab.registry import describe, from_description
+from svmlab.estimators.votes import Ballot
+from svmlab.registry import from_description
+from svmlab.storage.predictor import Answers
+from svmlab.study.target import NORMAL, NOVEL
 
 ESTIMATORS = ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM", "RankingSVM")
 # The parameters that turn decision values into answers. The others only shaped the fit.
 ANSWER_PARAMS = ("multi_class", "break_ties", "probability")
 
 
-def is_machine(estimator: Any) -> bool:
-    return isinstance(estimator, BaseSVM) and type(estimator).__name__ in ESTIMATORS
+@dataclass(frozen=True, eq=False)
+class Machine:
+    """A classifier has `classes` and a `ballot`."""
 
+    kernel: Kernel
+    support: Rows
+    expansion: Expansion
+    detects_novelty: bool
+    classes: Any = None
+    ballot: Ballot | None = None
 
-def machine_state(svm: Any, X: Any) -> dict[str, Any]:
-    """X holds the rows that it was fitted on."""
-    expansion, calibration = svm._expansion, getattr(svm, "_calibration", None)
-    support, table = svm.support_vectors_, expansion.table
-    if not table.shape[1]:
-        # A constant. Kernels take their coordinates from their rows, so it needs one.
-        support, table = X[:1], np.zeros((len(table), 1))
-    return {
-        "estimator": type(svm).__name__,
-        "params": {name: getattr(svm, name) for name in ANSWER_PARAMS if hasattr(svm, name)},
-        "kernel": describe(svm.kernel_),
-        "support_vectors": support,
-        "coefficients": table,
-        "class_edges": expansion.edges,
-        "intercepts": expansion.intercepts(),
-        "sums_to_zero": svm._balanced and svm._solver().optimises,
-        "classes": getattr(svm, "classes_", None),
-        "calibration": calibration
-        and {
-            "slopes": calibration.slopes,
-            "shifts": calibration.shifts,
-            "present": calibration.present,
-        },
-    }
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        name, params, classes = state["estimator"], state["params"], state["classes"]
+        if name not in ESTIMATORS or params.keys() - ANSWER_PARAMS:
+            raise ValueError(f"no estimator is {name!r} with {params}")
+        kernel = from_description(Kernel, state["kernel"])  # type: ignore[type-abstract]
+        parts = kernel, state["support_vectors"], _expansion(kernel, state), name == "OneClassSVM"
+        if classes is None:
+            return cls(*parts)
+        sigmoids, against_rest = state["calibration"], params.get("multi_class") == "ovr"
+        calibration = Calibration(**sigmoids, n_classes=len(classes)) if sigmoids else None
+        ballot = Ballot(len(classes), against_rest, bool(params.get("break_ties")), calibration)
+        return cls(*parts, classes, ballot)
 
+    def has(self, method: str) -> bool:
+        if method == "predict_proba":
+            return self.ballot is not None and self.ballot.calibration is not None
+        return self.ballot is not None or self.detects_novelty
 
-def restore_machine(state: Mapping[str, Any]) -> Any:
-    """An estimator that predicts. It has no certificate, which would need the training rows."""
-    if state["estimator"] not in ESTIMATORS or state["params"].keys() - ANSWER_PARAMS:
-        raise ValueError(f"no estimator is {state['estimator']!r} with {state['params']}")
-    kernel = from_description(Kernel, state["kernel"])  # type: ignore[type-abstract]
-    svm = getattr(svmlab, state["estimator"])(kernel=kernel, **state["params"])
-    support = state["support_vectors"]
-    svm.kernel_, svm.support_vectors_, svm.support_ = kernel, support, np.arange(support.shape[0])
-    svm._sparse, svm._kernel_rows = sparse.issparse(support), None
-    if support.ndim == 2:
-        svm.n_features_in_ = support.shape[1]
-    if state["classes"] is not None:
-        svm.classes_, calibration = state["classes"], state["calibration"]
-        svm._calibration = calibration and Calibration(**calibration, n_classes=len(svm.classes_))
-    svm._expansion = _expansion(kernel, state)
-    return svm
+    def example(self, width: int) -> tuple[Input, Rows]:
+        return self.kernel.input, self.support[:1]
+
+    def answer(self, X: Rows, n_threads: int) -> Answers:
+        """The kernel is nearly all the cost, so one pass over it gives every kind of answer."""
+        with threads(n_threads):
+            chunks = [self._read(values) for values in self.expansion.decisions(self._checked(X))]
+        predicted, *others = map(np.concatenate, zip(*chunks, strict=True))
+        return replace(Answers(predicted, *others), classes=self.classes)
+
+    def _read(self, values: Floats) -> tuple[Any, ...]:
+        """The predictions, the scores, and any probabilities."""
+        if self.detects_novelty:
+            return np.where(values[0] >= 0, NORMAL, NOVEL), values[0]
+        if self.ballot is None:
+            return values[0], values[0]
+        read = self.classes[self.ballot.choose(values)], self.ballot.scores(values)
+        return (*read, self.ballot.probabilities(values)) if self.ballot.calibration else read
+
+    def _checked(self, X: Rows) -> Rows:
+        if sparse.issparse(X) and not sparse.issparse(self.support):
+            raise UserError("The saved model is damaged: its support vectors should be sparse.")
+        X = as_rows(self.kernel.input, X)
+        if X.ndim == 2 and not np.isfinite(X.data if sparse.issparse(X) else X).all():
+            raise UserError("Some rows hold numbers that overflow once they are preprocessed.")
+        return X
 
 
 def _expansion(kernel: Kernel, state: Mapping[str, Any]) -> Expansion:
@@ -80,10 +99,16 @@ def _check_shapes(state: Mapping[str, Any], n_support: int) -> None:
     """Compiled loops do not check their indices."""
     table, intercepts = state["coefficients"], state["intercepts"]
     n_classes = 2 if state["classes"] is None else len(state["classes"])
-    n_lines, n_outputs = n_classes - 1, n_classes * (n_classes - 1) // 2
+    n_pairs = n_classes * (n_classes - 1) // 2
+    n_lines, n_outputs = n_classes - 1, n_pairs
     if n_classes > 2 and state["params"].get("multi_class") == "ovr":
         n_lines = n_outputs = n_classes
     if n_classes < 2 or table.shape != (n_lines, n_support) or intercepts.shape != (n_outputs,):
         raise ValueError("its coefficients do not match its support vectors and classes")
     if not (np.isfinite(table).all() and np.isfinite(intercepts).all()):
         raise ValueError("its coefficients are not finite")
+    if sigmoids := state["calibration"]:
+        shapes, present = {sigmoids["slopes"].shape, sigmoids["shifts"].shape}, sigmoids["present"]
+        known = np.intersect1d(present, np.arange(n_classes))
+        if shapes != {(n_pairs,)} or not np.array_equal(present, known):
+            raise ValueError("its calibration does not match its classes")

@@ -13,15 +13,8 @@ from svmlab.core.errors import UserError
 from svmlab.data.batch import Batch
 from svmlab.data.dataset import Rows, Task
 from svmlab.data.schema import Role
-from svmlab.storage.answers import (
-    FAR,
-    OWN_COLUMNS,
-    PROBABILITY,
-    ROW,
-    Cautions,
-    answer_table,
-    id_heading,
-)
+from svmlab.storage.answer_table import FAR, OWN_COLUMNS, PROBABILITY, ROW, answer_table, id_heading
+from svmlab.storage.cautions import Cautions
 from svmlab.storage.replacing import header_names, replacing
 from svmlab.storage.saved_model import SavedModel
 from svmlab.storage.spreadsheet import csv_header, csv_lines
@@ -73,9 +66,6 @@ def write_predictions(
     model: SavedModel, batches: Iterator[Batch], path: Path, threads: int
 ) -> Tally:
     tally = Tally(model.target)
-    if hasattr(model.estimator, "n_jobs"):
-        model.estimator.n_jobs = threads
-
     with (
         replacing(path, "predictions", partial(_are_predictions, model)) as file,
         ThreadPoolExecutor(2) as pool,
@@ -85,9 +75,9 @@ def write_predictions(
         reading, writing = start(next, batches, None), None
         while (batch := reading.result()) is not None:
             reading = start(next, batches, None)
-            answers = model.answer_batch(batch, tally.cautions)
+            answers, far = model.answer_batch(batch, tally.cautions, threads)
             tally.add(batch, answers.predicted)
-            table = answer_table(model.target, batch, answers)
+            table = answer_table(model.target, batch, answers, far)
             file.write(writing.result() if writing else csv_header(table.columns))
             writing = start(csv_lines, table)
         if writing is None:

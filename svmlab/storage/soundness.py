@@ -9,21 +9,20 @@ from svmlab.core.input_kinds import Input
 from svmlab.data.dataset import Task
 from svmlab.data.preprocessor import Preprocessor
 from svmlab.data.schema import Schema
-from svmlab.storage.answers import answer
+from svmlab.storage.predictor import Predictor
 from svmlab.study.target import Target
 
 
-def check_parts(schema: Schema, preprocessor: Preprocessor, target: Target, estimator: Any) -> None:
+def check_parts(
+    schema: Schema, preprocessor: Preprocessor, target: Target, predictor: Predictor
+) -> None:
     preprocessor.check_suits(schema)
-    if hasattr(estimator, "kernel_"):
-        form, row = estimator.kernel_.input, estimator.support_vectors_[:1]
-    else:
-        form, row = Input.VECTORS, np.zeros((1, preprocessor.width))
+    form, row = predictor.example(preprocessor.width)
     shape = row[0].shape if form is Input.SETS else row.shape
     if form is not preprocessor.layout.form or shape[1:] not in ((), (preprocessor.width,)):
         raise ValueError("its estimator does not take what its preprocessing gives")
     with warnings.catch_warnings(action="ignore"):
-        found = answer(estimator, row, np.zeros(1, bool))
+        found = predictor.answer(row, 1)
     if (target.task is Task.CLASSIFICATION) != (found.classes is not None):
         raise ValueError(f"its estimator is not one for {target.task}")
     n_classes = 1 if found.classes is None else _count_classes(target, found.classes)

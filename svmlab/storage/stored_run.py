@@ -15,6 +15,8 @@ from svmlab.storage import DEFAULT_PARENT
 RESULT, CONFIG = "result.json", "config.yaml"
 # Raise it when a file or a key changes its meaning. New files and keys need no new version.
 FORMAT_VERSION = 1
+# Where and how fast a run is made changes no result beyond the solver's tolerance.
+PLACE_KEYS = ("output", "threads", "memory", "tracking", "backend")
 
 
 @dataclass(frozen=True)

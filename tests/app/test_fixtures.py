@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -47,3 +49,12 @@ def test_stored_runs_can_be_compared_and_repeated(run):
     again = run("repeat=table")
     assert again.params.items() >= {"C": 4, "gamma": 0.2, "dataset": "table.csv"}.items()
     assert yaml.safe_load((again.folder / "config.yaml").read_bytes())["tuning"]["name"] == "none"
+
+
+@pytest.mark.usefixtures("stored")
+def test_predicting_with_an_svm_loads_neither_scikit_learn_nor_hydra_nor_mlflow():
+    words = ["predict", "run=table", "dataset.path=table.csv"]
+    command = [sys.executable, "-X", "importtime", "-m", "svmlab", *words]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert imported & {"numba", "sklearn", "hydra", "mlflow"} == {"numba"}
