@@ -53,7 +53,7 @@ def test_stored_runs_can_be_compared_and_repeated(run):
 
 @pytest.mark.usefixtures("stored")
 def test_predicting_with_an_svm_loads_neither_scikit_learn_nor_hydra_nor_mlflow():
-    words = ["predict", "run=table", "dataset.path=table.csv"]
+    words = ["predict", "run=strings", "dataset.path=strings.csv"]
     command = [sys.executable, "-X", "importtime", "-m", "svmlab", *words]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
