@@ -28,7 +28,7 @@ def judge(compare: Comparison, timings: Mapping[str, Timing]) -> Verdict:
     if failed := [who for who, timing in timings.items() if timing.failed]:
         return Verdict(False, f"{', '.join(failed)} failed")
     theirs = {who: timing.answer for who, timing in timings.items() if timing.answer is not None}
-    ours = theirs.pop("svmlab")
+    ours = theirs.pop("svmlab", None)
     return compare(ours, theirs) if theirs else Verdict(True, "not compared")
 
 

@@ -46,7 +46,7 @@ class Libsvm:
         decision_function_shape: str = "ovo",
         **settings: float,
     ) -> None:
-        self.class_weight = class_weight
+        self.family, self.class_weight = family, class_weight
         self.flags = ["-q", "-s", FAMILIES.index(family), "-t", KERNELS.index(kernel)]
         for name, value in settings.items():
             self.flags += [FLAGS[name], f"{value:.17g}"]

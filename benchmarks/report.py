@@ -3,6 +3,7 @@
 import math
 import platform
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from importlib import metadata
@@ -12,7 +13,7 @@ from typing import Any
 import psutil
 
 from benchmarks.options import Options
-from benchmarks.rows import Figure, Race, Table, is_sound
+from benchmarks.rows import Feature, Figure, Race, Table, is_sound
 from benchmarks.timing import Timing
 
 PACKAGES = (
@@ -45,6 +46,8 @@ def setting(options: Options) -> dict[str, str]:
 
 
 def cells(row: Race | Figure) -> dict[str, str]:
+    if isinstance(row, Feature):
+        return _feature_cells(row)
     if isinstance(row, Race):
         times = {who: timing_cell(timing) for who, timing in row.timings.items()}
         return {"Row": row.name, **times, "Ratio": ratio_cell(row)}
@@ -55,6 +58,18 @@ def cells(row: Race | Figure) -> dict[str, str]:
         "Target": "" if row.target is None else f"{bound} {_number(row.target)}",
         "Met": {None: "", True: "yes", False: "**no**"}[row.met],
     }
+
+
+def _feature_cells(row: Feature) -> dict[str, str]:
+    peer = row.timings[row.peer] if row.peer else None
+    own = {route: timing_cell(timing) for route, timing in row.routes.items()}
+    own["peer"] = timing_cell(peer) if peer else ""
+    own["ratio"] = f"{peer.mark} {ratio_cell(row)}".strip() if peer else ""
+    shown = {f"{row.size.title()}: {column}": text for column, text in own.items()}
+    # The large input's come second, and so are the ones that stay.
+    return {row.table.title: f"`{row.name}`", "Peer": row.peer or "", **shown} | (
+        {"Large: rows": f"{row.n_rows:,}"} if row.size == "large" else {}
+    )
 
 
 def timing_cell(timing: Timing) -> str:
@@ -80,7 +95,10 @@ def section(table: Table, rows: Sequence[Race | Figure]) -> str:
     races = [row for row in rows if isinstance(row, Race)]
     figures = [row for row in rows if isinstance(row, Figure)]
     standing = " ".join(map(_sentence, table.standing(races)))
-    parts = [_grid(map(cells, races)), standing, _grid(map(cells, figures))]
+    lines: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for race in races:
+        lines[race.name] |= cells(race)
+    parts = [_grid(lines.values()), standing, _grid(map(cells, figures))]
     return "\n\n".join([f"## {table.title}", *filter(None, parts)])
 
 
@@ -90,8 +108,10 @@ def record(row: Race | Figure) -> dict[str, Any]:
         return shared | {"value": _finite(row.value), "target": row.target, "met": row.met}
     times = {
         who: {"seconds": _finite(t.seconds), "megabytes": t.megabytes or None, "mark": t.mark}
-        for who, t in row.timings.items()
+        for who, t in {**row.timings, **getattr(row, "routes", {})}.items()
     }
+    if isinstance(row, Feature):
+        shared |= {"size": row.size, "rows": row.n_rows}
     return shared | {"times": times, "ratio": _finite(row.ratio), "answers": row.verdict.text}
 
 

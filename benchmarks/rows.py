@@ -45,6 +45,31 @@ class Race:
 
 
 @dataclass(frozen=True)
+class Feature(Race):
+    """One size of a feature, which shares a line with its other size.
+
+    `routes` are svmlab's timings through the library and the command. The ratio is of one of them.
+    """
+
+    size: str
+    n_rows: int
+    routes: Mapping[str, Timing]
+
+    @property
+    def peer(self) -> str | None:
+        """The fastest. A stopped one counts only if all were."""
+        peers = {w: t for w, t in self.timings.items() if w != "svmlab" and not t.failed}
+        order = {w: (t.mark == ">", t.seconds) for w, t in peers.items()}
+        return min(order, key=order.__getitem__, default=None)
+
+    @property
+    def ratio(self) -> float:
+        """Where every peer was stopped, it is at least this."""
+        theirs = self.timings[self.peer].seconds if self.peer else math.inf
+        return theirs / self.timings["svmlab"].seconds
+
+
+@dataclass(frozen=True)
 class Figure:
     """One measured value, which should reach its target, or with `at_most` stay within it."""
 
@@ -64,4 +89,6 @@ class Figure:
 
 def is_sound(row: Race | Figure) -> bool:
     """Nothing failed or disagreed. A missed target is a result, not a fault."""
+    if isinstance(row, Feature) and any(timing.failed for timing in row.routes.values()):
+        return False
     return row.verdict.agrees if isinstance(row, Race) else not math.isnan(row.value)

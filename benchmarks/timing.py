@@ -142,7 +142,7 @@ def attempt(
             return _follow(receiver, child.pid, limits or {})
     finally:
         if child.is_alive():
-            _end_family(child.pid)
+            end_family(child.pid)
         child.join()
 
 
@@ -168,10 +168,12 @@ def _follow(pipe: Connection, pid: int, limits: Mapping[str, float]) -> dict[str
 
 def _wait(pipe: Connection, pid: int, allowed: float) -> float:
     """Until the child speaks or its time is up. Returns the peak of the processes under it."""
-    deadline, peak = time.monotonic() + allowed, 0.0
+    deadline, peak, now = time.monotonic() + allowed, 0.0, memory.descendants_peak(pid)
     while True:
         spoke = pipe.poll(SAMPLE_SECONDS)
-        peak = max(peak, memory.descendants_peak(pid))
+        # A level must last two samples: a process that is just starting shows its parent's.
+        before, now = now, memory.descendants_peak(pid)
+        peak = max(peak, min(before, now))
         if spoke or time.monotonic() > deadline:
             return peak
 
@@ -185,7 +187,7 @@ def _serve(task: Task, pipe: Connection, who: str, options: Options) -> None:
     time.sleep(10)
 
 
-def _end_family(pid: int) -> None:
+def end_family(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
         child = psutil.Process(pid)
         for process in (child, *child.children(recursive=True)):

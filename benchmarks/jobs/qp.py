@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-import numpy as np
-from sklearn.metrics.pairwise import rbf_kernel
-
 from benchmarks.answers import Verdict, judge
 from benchmarks.contenders import estimator
 from benchmarks.datasets import SETTINGS, Sample, read
 from benchmarks.options import Options
 from benchmarks.rows import Race, Table
+from benchmarks.textbook import Textbook
 from benchmarks.timing import Watch, attempt
 
 QP = Table("solver=cvxopt against the textbook call, 1,500 rows", 5, 5)
@@ -19,20 +17,10 @@ ROWS = 1500
 OBJECTIVE_TOLERANCE = 1e-5
 
 
-def textbook(sample: Sample, C: float, gamma: float) -> float:
-    """The dual objective, from a kernel matrix and the 2n x n matrix of bounds."""
-    from cvxopt import matrix, solvers
-
-    n, y = len(sample.y), np.where(sample.y == sample.y.max(), 1.0, -1.0)
-    P = np.outer(y, y) * rbf_kernel(sample.X, gamma=gamma)
-    G, h = np.vstack([-np.eye(n), np.eye(n)]), np.repeat([0.0, C], n)
-    qp = map(matrix, (P, -np.ones(n), G, h, y[None], np.zeros(1)))
-    return -solvers.qp(*qp, options={"show_progress": False})["primal objective"]
-
-
 def _fit(sample: Sample, name: str, watch: Watch, who: str, options: Options) -> None:
     if who == "textbook":
-        watch("fit", partial(textbook, sample, **SETTINGS[name]))
+        textbook = Textbook(**SETTINGS[name])
+        watch("fit", partial(textbook.fit, sample.X, sample.y), lambda m: m.objective)
         return
     model = estimator(who, options.threads, solver="cvxopt", **SETTINGS[name])
     watch("fit", partial(model.fit, sample.X, sample.y), lambda m: m.certificate_.dual_objective)

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 import numpy as np
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.preprocessing import normalize
 
 from benchmarks.answers import Verdict, judge
+from benchmarks.jobs.features.peers import spectrum
 from benchmarks.options import Options
 from benchmarks.rows import Race, Table
 from benchmarks.timing import Watch, race
@@ -18,14 +17,8 @@ FILES = {"sms": "SMSSpamCollection", "promoters": "promoters.data"}
 LENGTHS = (2, 3, 5)
 
 
-def _by_counts(texts: list[str], k: int) -> np.ndarray:
-    counter = CountVectorizer(analyzer="char", ngram_range=(k, k), lowercase=False)
-    counts = normalize(counter.fit_transform(texts))
-    return (counts @ counts.T).toarray()
-
-
 def _matrix(texts: list[str], k: int, watch: Watch, who: str, options: Options) -> None:
-    ours, theirs = partial(Spectrum(k=k).block, texts, texts), partial(_by_counts, texts, k)
+    ours, theirs = partial(Spectrum(k=k).block, texts, texts), partial(spectrum, texts, texts, k)
     watch("matrix", ours if who == "svmlab" else theirs, lambda K: K.mean(axis=1))
 
 
