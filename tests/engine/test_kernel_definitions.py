@@ -23,8 +23,8 @@ from svmlab_plugins.kernels import (
     Subsequence,
     Sum,
     Tree,
-    lanes,
     subsequence,
+    subsequence_matching,
     tree_matching,
 )
 from svmlab_plugins.kernels.counted import Counted
@@ -116,7 +116,7 @@ def test_subsequence_weighs_every_shared_subsequence_by_its_spans(k, decay, list
     def slow(a, b):
         return dot(weights(a), weights(b))
 
-    monkeypatch.setattr(lanes, "CELLS_PER_CALL", 2000)
+    monkeypatch.setattr(subsequence_matching, "CELLS_PER_CALL", 2000)
     monkeypatch.setattr(subsequence, "LISTING_ROWS", -(10**6))
     monkeypatch.setattr(subsequence, "MOST_WORDS", 2**30 * listed)
     kernel, texts = Subsequence(k=k, decay=decay, normalise=False), strings(33)

@@ -16,8 +16,8 @@ from svmlab.core.points import Points
 from svmlab.registry import register
 from svmlab_plugins.kernels.checks import check_count, check_flag, check_share
 from svmlab_plugins.kernels.counted import Bags, Counted
-from svmlab_plugins.kernels.lanes import Texts, check_lengths
 from svmlab_plugins.kernels.runs import starts_of
+from svmlab_plugins.kernels.subsequence_matching import Texts, check_lengths
 
 LONGEST = 20
 FEW_CHARACTERS, MANY_CHARACTERS = 30_000, 150_000
