@@ -63,11 +63,11 @@ def cells(row: Race | Figure) -> dict[str, str]:
 def _feature_cells(row: Feature) -> dict[str, str]:
     peer = row.timings[row.peer] if row.peer else None
     own = {route: timing_cell(timing) for route, timing in row.routes.items()}
-    own["peer"] = timing_cell(peer) if peer else ""
-    own["ratio"] = f"{peer.mark} {ratio_cell(row)}".strip() if peer else ""
+    own["peer"] = timing_cell(peer) if peer else "-"
+    own["ratio"] = f"{peer.mark} {ratio_cell(row)}".strip() if peer else "-"
     shown = {f"{row.size.title()}: {column}": text for column, text in own.items()}
     # The large input's come second, and so are the ones that stay.
-    return {row.table.title: f"`{row.name}`", "Peer": row.peer or "", **shown} | (
+    return {row.table.title: f"`{row.name}`", "Peer": row.peer or "-", **shown} | (
         {"Large: rows": f"{row.n_rows:,}"} if row.size == "large" else {}
     )
 

@@ -24,7 +24,7 @@ class Table:
         mean, worst = geometric_mean(r.ratio for r in rated), min(rated, key=lambda r: r.ratio)
         return [
             Figure(self, f"Geometric mean of {len(rated)}", mean, self.mean),
-            Figure(self, f"Worst row ({worst.name})", worst.ratio, self.worst),
+            Figure(self, f"Worst row ({worst.label})", worst.ratio, self.worst),
         ]
 
 
@@ -36,6 +36,10 @@ class Race:
     name: str
     timings: Mapping[str, Timing]
     verdict: Verdict
+
+    @property
+    def label(self) -> str:
+        return self.name
 
     @property
     def ratio(self) -> float:
@@ -54,6 +58,10 @@ class Feature(Race):
     size: str
     n_rows: int
     routes: Mapping[str, Timing]
+
+    @property
+    def label(self) -> str:
+        return f"`{self.name}`, {self.size}"
 
     @property
     def peer(self) -> str | None:

@@ -19,7 +19,7 @@ from benchmarks.timing import MARGIN, Timing, Watch, attempt, fastest
 
 SIZES = ("small", "large")
 SMALL_ROWS = 300
-REPEATS = {"small": 3, "large": 1}
+REPEATS = {"small": 5, "large": 1}
 # A peer is stopped at this many times svmlab's time, once it has had these seconds.
 MOST_RATIO, LEAST_SECONDS = 10, 3.0
 
