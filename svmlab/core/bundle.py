@@ -10,15 +10,18 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
-from svmlab.core.problem import DualProblem
+from svmlab.core.problem import DualProblem, make_feasible, times
 from svmlab.core.solution import RANKS, Solutions, StopReason
 
+# A pass over a row goes straight through gaps as short as this.
+SPAN_GAP = 32
 _BY_RANK = tuple(RANKS)
 
 
 class Layout(NamedTuple):
     """Problem i has the variables from edges[i] to edges[i + 1], and its spans likewise.
 
+    Spans are the starts and stops of a few runs of the matrix's columns that cover its rows.
     A `unit` of zero stands for None.
     """
 
@@ -43,18 +46,31 @@ class Bundle:
         def join(name: str) -> Floats:
             return _joined([getattr(problem, name) for problem in problems])
 
+        rows, edges = join("rows"), _edges([len(problem) for problem in problems])
+        spans, span_edges = _spans(rows, edges)
         layout = Layout(
-            rows=join("rows"),
+            rows=rows,
             targets=join("targets"),
             lower=join("lower"),
             upper=join("upper"),
-            edges=_edges([len(problem) for problem in problems]),
+            edges=edges,
             splits=np.array([problem.split for problem in problems]),
             units=np.array([problem.unit or 0.0 for problem in problems], float),
-            spans=join("spans"),
-            span_edges=_edges([len(problem.spans) for problem in problems]),
+            spans=spans,
+            span_edges=span_edges,
         )
         return cls(problems, layout)
+
+    def feasible(self, C: float, near: Floats | None) -> Floats:
+        """What each problem, scaled by C, makes of its share of `near`."""
+        layout = self.layout
+        beta = np.zeros(len(layout.rows)) if near is None else np.array(near, float)
+        sums = np.array([total for problem in self.problems for total in problem.sums], float)
+        if near is not None or sums.any():
+            edges = np.union1d(layout.edges, layout.edges[:-1] + layout.splits)
+            bounds = times(layout.lower, C), times(layout.upper, C)
+            make_feasible(beta, *bounds, edges, times(sums, C))
+        return beta
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +128,16 @@ def parted(betas: Floats | None, problems: Sequence[DualProblem]) -> Sequence[Fl
     if betas is None:
         return [None] * len(problems)
     return np.split(betas, _edges([len(problem) for problem in problems])[1:-1])
+
+
+def _spans(rows: Indices, edges: Indices) -> tuple[Indices, Indices]:
+    """One sort serves every problem, once each one's rows are moved past those of the last."""
+    stride = int(rows.max()) + SPAN_GAP + 1
+    origins = np.arange(len(edges)) * stride
+    ordered = np.sort(rows + origins[:-1].repeat(edges[1:] - edges[:-1]))
+    breaks = np.concatenate([[True], ordered[1:] - ordered[:-1] > SPAN_GAP, [True]])
+    starts, stops = ordered[breaks[:-1]], ordered[breaks[1:]] + 1
+    return np.column_stack([starts, stops]) % stride, starts.searchsorted(origins)
 
 
 def _joined(arrays: Sequence[np.ndarray], axis: int = 0) -> np.ndarray:

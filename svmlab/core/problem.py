@@ -1,14 +1,11 @@
 """The one optimisation problem that every formulation poses."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from svmlab.core.arrays import EPSILON, Floats, Indices
-
-# A pass over a row goes straight through gaps as short as this.
-SPAN_GAP = 32
+from svmlab.core.compiled import compiled, inner
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +44,6 @@ class DualProblem:
         """The sign that each variable may take."""
         return np.where(self.upper > 0, 1.0, -1.0)
 
-    @cached_property
-    def spans(self) -> Indices:
-        """The starts and stops of a few runs of the matrix's columns that cover `rows`."""
-        ordered = np.sort(self.rows)
-        breaks = np.flatnonzero(np.diff(ordered) > SPAN_GAP)
-        return np.column_stack(
-            [ordered[np.append(0, breaks + 1)], ordered[np.append(breaks, -1)] + 1]
-        )
-
     def sum_matrix(self) -> Floats:
         """A line for each sum, with a 1 for each of its variables."""
         lines = np.zeros((len(self.sums), len(self)))
@@ -65,33 +53,61 @@ class DualProblem:
 
     def scaled(self, C: float) -> "DualProblem":
         """This problem, posed at C = 1, at another C. Infinity is the hard margin."""
-        lower, upper = np.zeros((2, len(self)))
-        np.multiply(self.lower, C, out=lower, where=self.lower != 0)
-        np.multiply(self.upper, C, out=upper, where=self.upper != 0)
+        lower, upper = times(self.lower, C), times(self.upper, C)
         sums = tuple(total * C if total else 0.0 for total in self.sums)
         ridge = None if self.ridge is None else self.ridge / C
         return replace(self, lower=lower, upper=upper, sums=sums, ridge=ridge)
 
     def feasible(self, near: Floats | None = None) -> Floats:
         """A point that meets every constraint, made from `near` by moving few of its bounds."""
-        beta = np.zeros(len(self)) if near is None else np.clip(near, self.lower, self.upper)
-        for group, total in zip(self.groups, self.sums, strict=True):
-            part, lower, upper = beta[group], self.lower[group], self.upper[group]
-            missing = total - part.sum()
-            if missing == 0:
-                continue
-            # Free variables give way first, then those at a bound, each as far as it can.
-            free = (lower < part) & (part < upper)
-            order = np.concatenate([np.flatnonzero(free), np.flatnonzero(~free)])
-            bounds = (upper if missing > 0 else lower)[order]
-            room = np.abs(bounds - part[order])
-            filled = int(np.searchsorted(np.cumsum(room), abs(missing), side="right"))
-            part[order[:filled]] = bounds[:filled]
-            if filled < len(part):
-                last = order[filled]
-                value = np.clip(part[last] + (total - part.sum()), lower[last], upper[last])
-                # What the rounding of a sum leaves just short of a bound is at the bound.
-                nearest = lower[last] if value - lower[last] < upper[last] - value else upper[last]
-                rounding = 4 * EPSILON * np.abs(part).sum()
-                part[last] = nearest if abs(nearest - value) <= rounding else value
+        beta = np.zeros(len(self)) if near is None else np.array(near, float)
+        edges = np.array([0, *(group.stop for group in self.groups)])
+        bounds = (np.array(side, float) for side in (self.lower, self.upper))
+        make_feasible(beta, *bounds, edges, np.array(self.sums, float))
         return beta
+
+
+def times(values: Floats, C: float) -> Floats:
+    """Zeros stay zero, even where C is infinite."""
+    return np.multiply(values, C, out=np.zeros(len(values)), where=values != 0)
+
+
+@compiled
+def make_feasible(beta: Floats, lower: Floats, upper: Floats, edges: Indices, sums: Floats) -> None:
+    """Bring beta within its bounds, and each run between two edges to its sum."""
+    for t in range(len(beta)):
+        beta[t] = min(upper[t], max(lower[t], beta[t]))
+    for index in range(len(sums)):
+        own = slice(edges[index], edges[index + 1])
+        _meet_sum(beta[own], lower[own], upper[own], sums[index])
+
+
+@inner
+def _meet_sum(beta: Floats, lower: Floats, upper: Floats, total: float) -> None:
+    """Free variables give way first, then those at a bound, each as far as it can."""
+    missing, _ = _shortfall(beta, total)
+    bounds, left = upper if missing > 0 else lower, abs(missing)
+    for turn in range(2 if missing else 0):
+        for t in range(len(beta)):
+            if turn == 0 and not lower[t] < beta[t] < upper[t]:
+                continue
+            left -= abs(bounds[t] - beta[t])
+            if left >= 0:
+                beta[t] = bounds[t]
+                continue
+            missing, rounding = _shortfall(beta, total)
+            value = min(upper[t], max(lower[t], beta[t] + missing))
+            # What the rounding of a sum leaves just short of a bound is at the bound.
+            nearest = lower[t] if value - lower[t] < upper[t] - value else upper[t]
+            beta[t] = nearest if abs(nearest - value) <= rounding else value
+            return
+
+
+@inner
+def _shortfall(beta: Floats, total: float) -> tuple[float, float]:
+    """total - sum(beta), by Kahan's summation, and a bound on its error."""
+    found = lost = size = 0.0
+    for t in range(len(beta)):
+        term = beta[t] - lost
+        lost, found, size = (found + term - found) - term, found + term, size + abs(beta[t])
+    return total - found, 4 * EPSILON * size

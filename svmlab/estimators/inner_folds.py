@@ -72,14 +72,11 @@ class InnerFolds:
         return [Calibration.fit(lines, whole.task.edges, self.weights) for lines in values]
 
 
-def _start(whole: Fits, task: Task) -> Floats | None:
+def _start(whole: Fits, task: Task) -> Floats:
     """The whole task's first answer, less the variables that this one lacks."""
-    # Setting up a start costs more than it saves on one small problem among many.
-    if len(task.parts) > 1:
-        return None
     kept = np.zeros(len(whole.task.rows), bool)
     kept[task.origins] = True
-    return whole.answers.betas[0, kept[whole.task.parts[0].members]]
+    return whole.answers.betas[0, kept[np.concatenate([part.members for part in whole.task.parts])]]
 
 
 def _keys(classifier: Any, X: Rows, n_rows: int) -> Floats:

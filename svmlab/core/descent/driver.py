@@ -11,7 +11,7 @@ import numpy as np
 
 from svmlab.core.arrays import Floats
 from svmlab.core.blocks import refuse_overflow
-from svmlab.core.bundle import Answers, Bundle, parted
+from svmlab.core.bundle import Answers, Bundle
 from svmlab.core.descent.coordinates import coordinate_descent, suits_coordinates
 from svmlab.core.descent.judging import TYPICAL_ERROR
 from svmlab.core.descent.rounds import advance
@@ -63,10 +63,7 @@ def descend_all(
     # Only float64 can tell a thin margin from none.
     gram = gram.exact() if effort == Effort.EXACT or math.isinf(Cs[-1]) else gram
     course, edges = Course.of(bundle, rules, gram), bundle.layout.edges
-    for index, start in enumerate(parted(near, bundle.problems)):
-        if start is not None or any(bundle.problems[index].sums):
-            own = slice(edges[index], edges[index + 1])
-            course.betas[0, own] = bundle.problems[index].scaled(Cs[0]).feasible(start)
+    course.betas[0] = bundle.feasible(Cs[0], near)
     _Run(course, gram, limits.time_limit or math.inf).finish()
     records = course.records
     refuse_overflow(records["squared_norm"])

@@ -30,9 +30,22 @@ WORK_BETWEEN_PAUSES = 2e8
 MANY_BOUNDED = 0.1
 
 
+@inner
+def _pass_over(job: Job, state: State, held: HeldRows, scratch: Scratch, n_moved: int) -> None:
+    """Add the changes of the rows that moved to `fitted`."""
+    moved = scratch.moved[:n_moved]
+    if len(held.neighbours.starts):
+        add_sparse_rows(state.fitted, held.neighbours, moved, scratch.changes)
+    else:
+        for span in range(len(job.spans)):
+            start, stop = job.spans[span, 0], job.spans[span, 1]
+            add_held_rows(state.fitted, held, moved, scratch.changes, start, stop)
+    state.progress[0].work += 2.0 * n_moved * len(job.targets)
+
+
 @inlined
-def _open(state: State, start: Floats, held: HeldRows) -> bool:
-    """Move on to the next problem. Returns whether its starting point is other than zero."""
+def _open(job: Job, state: State, start: Floats, held: HeldRows, scratch: Scratch) -> bool:
+    """Move on to the next problem. Returns whether the caller must work out its `fitted`."""
     now, (_, beta, lower, upper, _) = state.progress[0], state.variables
     problem, work, started = now.problem, now.work, False
     state.progress[0] = state.progress[1]
@@ -44,7 +57,17 @@ def _open(state: State, start: Floats, held: HeldRows) -> bool:
         state.fitted[row] = 0.0
     if len(held.neighbours.starts):
         measure_ease(state, held.neighbours)
-    return started
+    if not started or held.n_held[0] < len(state.fitted):
+        return started
+    n_moved = 0
+    for t in range(len(beta)):
+        scratch.moved[n_moved] = held.slots[state.variables.rows[t]]
+        scratch.changes[n_moved] = beta[t]
+        n_moved += beta[t] != 0
+        if n_moved == len(scratch.moved) or t == len(beta) - 1:
+            _pass_over(job, state, held, scratch, n_moved)
+            n_moved = 0
+    return False
 
 
 @inner
@@ -109,14 +132,8 @@ def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
             scratch.changes[n_moved] = value - variables.beta[t]
             variables.beta[t] = value
             n_moved += 1
-    moved, now.levelled_from = scratch.moved[:n_moved], math.inf
-    if len(held.neighbours.starts):
-        add_sparse_rows(state.fitted, held.neighbours, moved, scratch.changes)
-    else:
-        for span in range(len(job.spans)):
-            start, stop = job.spans[span, 0], job.spans[span, 1]
-            add_held_rows(state.fitted, held, moved, scratch.changes, start, stop)
-    now.work += (2.0 * n_moved + 32) * len(job.targets)
+    _pass_over(job, state, held, scratch, n_moved)
+    now.work, now.levelled_from = now.work + 32.0 * len(job.targets), math.inf
     now.rounds, now.fresh = now.rounds + 1, False
 
 
@@ -137,7 +154,7 @@ def advance(course: Course, held: HeldRows, entry_error: float, scratch: Scratch
             now.problem, now.phase = now.problem + 1, Phase.OPEN.value
             job, state = current(course)
         place = course.layout.edges[now.problem]
-        if now.phase == Phase.OPEN and _open(state, course.betas[0][place:], held):
+        if now.phase == Phase.OPEN and _open(job, state, course.betas[0][place:], held, scratch):
             return Request.REFRESH.value
         if now.phase == Phase.BEGIN:
             _begin(job, state)
