@@ -14,6 +14,7 @@ from svmlab.core.bundle import Answers, Bundle, parted
 from svmlab.core.expansion import add_up, chunks, group_terms
 from svmlab.core.formulations import Formulation, Ranking
 from svmlab.core.gram import Gram, WholeGram
+from svmlab.core.held_out import matrix_decisions
 from svmlab.core.kernel import Kernel
 from svmlab.core.pairs import PairsPart, ordered_pairs
 from svmlab.core.part import Part
@@ -182,14 +183,17 @@ class Fits:
         self, gram: Gram, at: Indices, steps: Indices | slice = slice(None)
     ) -> Iterator[Floats]:
         """Decision values at rows of the matrix, in chunks: a line for each step and output."""
-        groups, biases = group_terms(self.coefficients[steps], self.task.edges), self.biases[steps]
+        task, tables, biases = self.task, self.coefficients[steps], self.biases[steps]
+        parts = [at[chunk] for chunk in chunks(len(at), biases.size)]
+        if isinstance(gram, WholeGram):
+            return (matrix_decisions(gram, p, task.rows, tables, task.edges, biases) for p in parts)
+        groups = group_terms(tables, task.edges)
 
         def product(rows: Indices, index: int) -> Floats:
             terms = groups[index]
-            return gram.product(rows, self.task.rows[terms.support], terms.coefficients)
+            return gram.product(rows, task.rows[terms.support], terms.coefficients)
 
-        for chunk in chunks(len(at), biases.size):
-            yield add_up(groups, biases, len(at[chunk]), partial(product, at[chunk]))
+        return (add_up(groups, biases, len(rows), partial(product, rows)) for rows in parts)
 
     def stop_reasons(self) -> list[StopReason]:
         return self.answers.stop_reasons()

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.model_selection._validation import _fit_and_score
 from sklearn.pipeline import Pipeline
@@ -32,6 +33,8 @@ class Search:
     score_params: dict[str, Any]
     error_score: Any
     return_train_score: bool
+    config: dict[str, Any]
+    """scikit-learn's, which each thread and process has for itself."""
 
     @property
     def scorer_names(self) -> dict[str | None, Any]:
@@ -55,7 +58,7 @@ Finish = Callable[[Outcomes], None]
 def fit_alone(search: Search, params: dict[str, Any], cell: Cell) -> Outcomes:
     """One cell, exactly as GridSearchCV would do it, errors and all."""
     train, test = search.splits[cell[1]]
-    with steady_sums(search.estimator):
+    with steady_sums(search.estimator), config_context(**search.config):
         outcome = _fit_and_score(
             clone(search.estimator),
             search.X,

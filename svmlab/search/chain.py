@@ -6,6 +6,8 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from sklearn import config_context
+
 from svmlab.core.arrays import Floats
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
@@ -121,7 +123,8 @@ class Chain:
             len(targets.y),
             setting.svm._budget(),
         )
-        scores = scorer_scores(search, table, self.fold, setting, kernel, evidence, calibration)
+        with config_context(**search.config):
+            scores = scorer_scores(search, table, self.fold, setting, kernel, evidence, calibration)
         return scores | {"score_time": time.perf_counter() - started}
 
 

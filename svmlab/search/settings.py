@@ -1,5 +1,6 @@
 """Sorting a search's candidates by what they can share."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils._param_validation import validate_parameter_constraints
 
 from svmlab.core.kernel import Kernel
 from svmlab.core.points import Points
@@ -79,15 +81,17 @@ def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list
         groups[identity(params | {f"{prefix}C": Ellipsis} if plain else params)].append(number)
     # Even accuracy needs the probabilities, since they decide what `predict` says.
     ranks_only = all(name in RANKING_SCORERS for name in search.scorer_names.values())
-    settings = []
+    # An SVM holds no estimators for `set_params` to change, and a clone costs as much as a cell.
+    duplicate = copy.copy if _is_ours(estimator) else clone
+    settings: list[Setting] = []
     for numbers in groups.values():
         params = candidates[numbers[0]]
         try:
-            configured = clone(estimator).set_params(**clone(params, safe=False))
+            configured = duplicate(estimator).set_params(**clone(params, safe=False))
             svm = last_step(configured)
             if not _shares(search, configured, svm, prefix):
                 continue
-            svm._validate_params()
+            _validate(svm, settings[-1].svm if settings else None)
             kernel, solver = svm._kernel(), svm._solver()
             hash((kernel, solver))
         except BAD_INPUT:
@@ -101,9 +105,21 @@ def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list
     return settings
 
 
+def _validate(svm: BaseSVM, valid: BaseSVM | None) -> None:
+    """Check the parameters that it does not share with a valid estimator."""
+    known = vars(valid).items() if type(valid) is type(svm) else ()
+    same = {name for name, value in known if vars(svm).get(name) is value}
+    others = {name: value for name, value in vars(svm).items() if name not in same}
+    validate_parameter_constraints(svm._parameter_constraints, others, type(svm).__name__)
+
+
+def _is_ours(estimator: Any) -> bool:
+    """A subclass may fit or predict in its own way."""
+    return type(estimator).__module__.startswith("svmlab.estimators.")
+
+
 def _shares(search: Search, configured: Any, svm: Any, prefix: str) -> bool:
-    # A subclass may fit or predict in its own way.
-    if not type(svm).__module__.startswith("svmlab.estimators."):
+    if not _is_ours(svm):
         return False
     if prefix and (get_config()["enable_metadata_routing"] or configured.transform_input):
         return False

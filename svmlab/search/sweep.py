@@ -10,6 +10,7 @@ from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, ParameterGrid, check_cv
@@ -106,16 +107,13 @@ class SweepCV(GridSearchCV):
         """When this returns, its matrices make room for the refit."""
         self.trials_: list[Trial] = []
         outcomes: list[Outcome] = []
-        n_splits = self.n_splits_
         with self._crew(search) as crew:
             for batch in self._batches():
                 if self.verbose:
-                    print(f"Sweeping {len(batch)} candidates over {n_splits} folds")
+                    print(f"Sweeping {len(batch)} candidates over {self.n_splits_} folds")
                 found = evaluate(Batch(search, batch), crew, journal, self.progress)
                 outcomes += found
-                for number, candidate in enumerate(batch):
-                    own = found[number * n_splits : (number + 1) * n_splits]
-                    self.trials_.append(self._trial(candidate, own))
+                self.trials_ += self._trials(batch, found)
         return outcomes
 
     def _crew(self, search: Search) -> AbstractContextManager[Crew]:
@@ -144,6 +142,7 @@ class SweepCV(GridSearchCV):
             score_params=dict(routed.scorer.score),
             error_score=self.error_score,
             return_train_score=self.return_train_score,
+            config=get_config(),
         )
 
     def _batches(self) -> Iterator[list[dict[str, Any]]]:
@@ -153,7 +152,7 @@ class SweepCV(GridSearchCV):
         while batch := list(self.param_grid(tuple(self.trials_))):
             yield batch
 
-    def _trial(self, params: dict[str, Any], outcomes: list[Outcome]) -> Trial:
+    def _trials(self, batch: list[dict[str, Any]], outcomes: list[Outcome]) -> list[Trial]:
         def lead(scores: Any) -> float:
             """Of several metrics, the one that `refit` names, or else the first."""
             if not isinstance(scores, dict):
@@ -163,9 +162,15 @@ class SweepCV(GridSearchCV):
         if not outcomes:
             raise UserError("No fits were performed: cv gave no splits.")
         table = np.array([(lead(o["test_scores"]), o["n_support"], o["margin"]) for o in outcomes])
-        score, n_support, margin = table.mean(axis=0).tolist()
-        reasons = tuple(o["stop_reason"] for o in outcomes if o["stop_reason"])
-        return Trial(params, score, float(table[:, 0].std()), n_support, margin, reasons)
+        scores, n_support, margins = table.T.reshape(3, len(batch), -1)
+        figures = [scores.mean(1), scores.std(1), n_support.mean(1), margins.mean(1)]
+        reasons = np.reshape(np.array([o["stop_reason"] for o in outcomes], object), scores.shape)
+        return [
+            Trial(params, score, spread, support, margin, tuple(filter(None, own)))
+            for params, (score, spread, support, margin), own in zip(
+                batch, np.transpose(figures).tolist(), reasons, strict=True
+            )
+        ]
 
     def _conclude(self, search: Search, outcomes: list[Outcome]) -> None:
         if not outcomes:

@@ -3,33 +3,24 @@
 from collections import defaultdict, deque
 from collections.abc import Hashable
 from contextlib import nullcontext, suppress
-from typing import Any, NamedTuple
-
-from sklearn import config_context, get_config
+from typing import Any
 
 from svmlab.core.arrays import Floats
 from svmlab.core.kernel import Kernel
-from svmlab.core.resources import budget_share
 from svmlab.core.streaming_gram import make_gram
 from svmlab.core.workers import parallel_map, team_size, threads
 from svmlab.search.batch import Batch, Group
 from svmlab.search.cells import BAD_INPUT, Cell, Finish, Outcomes, Search
 from svmlab.search.chain import Chain
 from svmlab.search.matrices import SharedMatrix
-from svmlab.search.plan import plan_chains
+from svmlab.search.plan import Plan
 from svmlab.search.table import Table
 
 # With this many chains for each further thread, little time goes on waiting for the last.
 ENOUGH_CHAINS = 32
 
-Lanes = dict[tuple[Table, Kernel], list[Chain]]
+Lanes = dict[tuple[Plan, Kernel], list[Chain]]
 """The chains on each matrix."""
-
-
-class Plan(NamedTuple):
-    group: Group
-    table: Table
-    chains: list[Chain]
 
 
 class Workbench:
@@ -49,7 +40,7 @@ class Workbench:
         self._memory, self._room = memory, room or memory
         self._plans: dict[Hashable, Plan] = {}
         self._spare: list[Floats] = []
-        self._kept: dict[tuple[Table, Kernel], SharedMatrix] = {}
+        self._kept: dict[tuple[Plan, Kernel], SharedMatrix] = {}
 
     def run_chains(self, batch: Batch, wanted: set[Cell], finish: Finish) -> None:
         """Run each chain whose first cell is wanted."""
@@ -67,9 +58,10 @@ class Workbench:
         lanes: Lanes = defaultdict(list)
         while True:
             with suppress(*BAD_INPUT):
-                for chain in self._plan(groups.popleft()).chains:
+                plan = self._plan(groups.popleft())
+                for chain in plan.chains:
                     if chain.first_cell in wanted:
-                        lanes[chain.table, chain.working].append(chain)
+                        lanes[plan, chain.working].append(chain)
             enough = sum(map(len, lanes.values())) >= ENOUGH_CHAINS * (team_size() - 1)
             if not groups or enough or not self._has_room():
                 return lanes
@@ -85,48 +77,46 @@ class Workbench:
         if plan is None or plan.group is not group:
             self._let_go()
             table = plan.table if plan else Table(self._search, group.settings[0], group.split)
-            plan = Plan(group, table, plan_chains(table, group.settings, self._room))
+            plan = Plan.of(group, table, len(self._search.splits), self._memory, self._room)
             self._plans[group.key] = plan
         return plan
 
     def _run(self, lanes: Lanes, finish: Finish) -> None:
         if not lanes:
             return
-        config, plans = get_config(), self._plans.values()
-        shares = {p.table: budget_share(self._memory, len(p.chains)) for p in plans if p.chains}
-        room = self._room - sum(p.table.base.n_bytes for p in plans if p.table.base.is_kept)
-        n_matrices = room // max(table.base.n_bytes for table in shares)
-        matrices = self._matrices(lanes, shares) if n_matrices else {}
+        bases = [plan.table.base for plan in self._plans.values()]
+        room = self._room - sum(base.n_bytes for base in bases if base.is_kept)
+        n_matrices = room // max(base.n_bytes for base in bases)
+        shared = {key: lane for key, lane in lanes.items() if n_matrices and not key[0].streams}
+        matrices = self._matrices(shared) if shared else {}
 
-        def run(chain: Chain) -> None:
+        def run(job: tuple[Plan, Chain]) -> None:
+            plan, chain = job
             outcomes: Outcomes = {}
             # Cells that this leaves without an outcome are fitted alone.
-            with suppress(*BAD_INPUT), config_context(**config):
-                table = chain.table
-                if matrices:
-                    source: Any = matrices[table, chain.working].gram()
+            with suppress(*BAD_INPUT):
+                if matrix := matrices.get((plan, chain.working)):
+                    source: Any = matrix.gram()
                 else:
-                    source = nullcontext(make_gram(chain.working, table.points, shares[table]))
+                    source = nullcontext(make_gram(chain.working, plan.table.points, plan.budget))
                 with source as gram:
                     chain.run(self._search, gram, outcomes)
             finish(outcomes)
 
         # Chains start in order, so no more matrices are in use than there are threads.
-        by_matrix = list(lanes.values())
-        wave = n_matrices if 0 < n_matrices < team_size() else len(by_matrix)
-        most = None if matrices else max(1, self._room // max(shares.values()))
-        for first in range(0, len(by_matrix), wave):
-            chains = [chain for lane in by_matrix[first : first + wave] for chain in lane]
-            parallel_map(run, chains, most)
+        jobs = [[(plan, chain) for chain in lane] for (plan, _), lane in lanes.items()]
+        wave = n_matrices if shared and n_matrices < team_size() else len(jobs)
+        budgets = [plan.budget for plan, _ in lanes.keys() - shared.keys()]
+        most = max(1, self._room // max(budgets)) if budgets else None
+        for first in range(0, len(jobs), wave):
+            parallel_map(run, [job for lane in jobs[first : first + wave] for job in lane], most)
 
-    def _matrices(
-        self, lanes: Lanes, shares: dict[Table, int]
-    ) -> dict[tuple[Table, Kernel], SharedMatrix]:
+    def _matrices(self, lanes: Lanes) -> dict[tuple[Plan, Kernel], SharedMatrix]:
         """The last is kept, since a worker's next call may be for its other folds."""
         matrices = {}
         for place, (key, chains) in enumerate(lanes.items()):
-            (table, kernel), kept = key, None if place else self._kept.get(key)
-            matrices[key] = kept or SharedMatrix(table.base, kernel, self._spare, shares[table])
+            (plan, kernel), kept = key, None if place else self._kept.get(key)
+            matrices[key] = kept or SharedMatrix(plan.table.base, kernel, self._spare, plan.budget)
             matrices[key].expect(len(chains) + (place == len(lanes) - 1))
         self._let_go()
         self._kept = {key: matrices[key]}

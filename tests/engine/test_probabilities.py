@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from engine.samples import clouds
 from svmlab import SVC, NuSVC
+from svmlab.estimators.probability import Calibration
 
 every_classifier = pytest.mark.parametrize("make", [SVC, NuSVC])
 
@@ -78,3 +79,28 @@ def test_probabilities_must_be_asked_for_before_the_fit():
     assert not hasattr(model, "predict_proba")
     with pytest.raises(NotFittedError, match="probability=False"):
         model.set_params(probability=True).predict_proba(X)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_sigmoid_leaves_no_slope_in_its_loss(seed):
+    """The loss is convex, so that is its minimum, however uneven or far apart the classes are."""
+    rng = np.random.default_rng(seed)
+    sizes = rng.choice([3, 40, 2000], 2)
+    second, weights = np.repeat([False, True], sizes), rng.uniform(0.1, 3, sizes.sum())
+    values = (rng.normal(size=sizes.sum()) + second * rng.choice([3, 50])) * 10.0 ** rng.integers(
+        -3, 3
+    )
+    found = Calibration.fit(np.array([values, values]), np.cumsum([0, *sizes]), weights)
+    low, high = weights[~second].sum(), weights[second].sum()
+    aims = np.where(second, (high + 1) / (high + 2), 1 / (low + 2))
+    misses = weights * (aims - expit(found.slopes * values + found.shifts))
+    assert_allclose([misses.sum(), misses @ values / values.std()], 0, atol=1e-7)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 12])
+def test_coupling_recovers_the_probabilities_that_gave_the_odds(n_classes):
+    logits = np.random.default_rng(0).normal(size=(n_classes, 70)) * 2
+    first, second = np.triu_indices(n_classes, 1)
+    plain = Calibration(np.ones(len(first)), np.zeros(len(first)), np.arange(n_classes), n_classes)
+    found = plain.probabilities(logits[second] - logits[first])
+    assert_allclose(found, softmax(logits, axis=0).T, atol=1e-9)

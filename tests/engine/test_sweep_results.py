@@ -185,6 +185,14 @@ def test_pipelines(grid, train):
     compare_closely(pipeline, grid, X * [1, 30, 0.1], return_train_score=train)
 
 
+@pytest.mark.parametrize("n_features", [3, 60], ids=["rows as needed", "half a base matrix"])
+def test_larger_pipelines_on_several_threads(n_features):
+    pipeline, grid = make_pipeline(StandardScaler(), SVC(tol=1e-6)), {"svc__gamma": [0.01, 0.05]}
+    rows = clouds(700, n_features=n_features)
+    ours, _ = compare(pipeline, grid, *rows, scoring=mean_output, atol=1e-4, refit=False)
+    assert repr(clone(ours).set_params(n_jobs=3).fit(*rows).trials_) == repr(ours.trials_)
+
+
 def test_weights_go_to_the_steps_that_they_name():
     fit = {"svc__sample_weight": WEIGHTS, "standardscaler__sample_weight": WEIGHTS[::-1]}
     compare_closely(make_pipeline(StandardScaler(), SVC()), {"svc__C": [0.3, 5]}, fit=fit)

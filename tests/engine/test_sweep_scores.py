@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from sklearn.model_selection import (
-    KFold,
-)
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from engine.samples import clouds, wave
 from engine.searches import GRID, SMALL, WEIGHTS, X, compare, mean_output, y
-from svmlab import SVC, SVR
+from svmlab import SVC, SVR, NuSVC, OneClassSVM
 from svmlab.search.metrics import CLASS_METRICS, VALUE_METRICS
 
 
@@ -60,3 +61,49 @@ def test_a_scorer_may_try_the_model_on_rows_of_its_own():
         return model.decision_function(X + 1e-4).std()
 
     compare(SVC(), {"gamma": [1e6, 1e8]}, scoring=nearby)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize(
+    "scoring", [None, "neg_log_loss", "roc_auc_ovr", "roc_auc", ("f1_macro", "neg_log_loss")]
+)
+def test_scorers_with_probabilities(n_classes, scoring):
+    model, fit = SVC(probability=True, random_state=3), {"sample_weight": WEIGHTS + 1}
+    compare(model, GRID, *clouds(75, n_classes), scoring=scoring, fit=fit, refit=False)
+
+
+@pytest.mark.parametrize(
+    ("model", "grid"),
+    [
+        (NuSVC(), {"nu": [0.6, 0.3], "random_state": [1, 2]}),
+        (SVC(multi_class="ovr"), {"class_weight": [None, {0: 0}, "balanced"]}),
+        (SVC(kernel=rbf_kernel, random_state=np.random.RandomState(0)), SMALL),
+        (SVC(kernel="precomputed"), SMALL),
+    ],
+    ids=["nu and seeds", "against the rest", "callable", "precomputed"],
+)
+def test_each_cell_is_calibrated_as_its_own_fit_would_be(model, grid):
+    rows = rbf_kernel(X) if model.kernel == "precomputed" else X
+    model.set_params(probability=True)
+    compare(model, grid, rows, scoring="neg_log_loss", return_train_score=True)
+
+
+def test_a_pipeline_is_calibrated_on_its_own_features():
+    model = make_pipeline(StandardScaler(), SVC(probability=True))
+    compare(model, {"svc__C": [0.3, 5]}, X * [1, 30, 0.1], scoring="neg_log_loss")
+
+
+@pytest.mark.parametrize("name", ["accuracy", "f1", "roc_auc"])
+@pytest.mark.parametrize("labels", [(-1, 1), (0, 1)])
+def test_scorers_of_outliers(name, labels):
+    truth = np.take(labels, np.abs(X).max(axis=1) < 2)
+    compare(OneClassSVM(), {"nu": [0.47, 0.13], "gamma": [0.1, 1]}, X, truth, scoring=name)
+
+
+def test_held_out_rows_of_a_given_matrix_are_read_as_rows():
+    """They differ from its columns, though each fold's own block is symmetric."""
+    matrix = rbf_kernel(X)
+    matrix[50:, :50] = matrix[50:, 49::-1].copy()
+    compare(
+        SVC(kernel="precomputed"), SMALL, matrix, cv=[np.split(np.arange(75), [50])], refit=False
+    )

@@ -80,6 +80,19 @@ def test_other_paths_share_too(options):
     assert work["tables"] == 1
 
 
+@pytest.mark.parametrize("scoring", [None, "neg_log_loss"])
+def test_the_same_matrix_serves_the_folds_that_calibrate(scoring):
+    model, grid = SVC(kernel=Counted(), probability=True), {"C": Cs, "kernel__rate": RATES}
+    sweep(model, grid, *clouds(N, n_classes=3), scoring=scoring)
+    assert work == {"tables": 1, "entries": len(RATES) * N**2}
+
+
+def test_outliers_are_scored_from_the_matrix():
+    X, y = clouds(N)
+    sweep(OneClassSVM(kernel=Counted()), {"nu": [0.2, 0.5]}, X, 2 * y - 1, scoring="roc_auc")
+    assert work == {"tables": 1, "entries": N**2}
+
+
 def test_a_callable_kernel_is_called_once():
     def kernel(A, B):
         work["calls"] += 1
@@ -115,6 +128,11 @@ class Watched(Solver):
 def test_each_C_starts_from_the_one_below():
     sweep(SVC(solver=Watched()), {"C": Cs[::-1]}, *clouds(N), cv=3)
     assert work == {"cold": 3, "warm": 3 * (len(Cs) - 1)}
+
+
+def test_a_score_of_ranks_needs_no_calibration():
+    sweep(SVC(solver=Watched(), probability=True), {"C": [1]}, *clouds(N), scoring="roc_auc")
+    assert work.total() == 5
 
 
 def test_a_function_proposes_batches_from_the_trials_so_far():

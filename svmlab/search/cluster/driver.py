@@ -14,7 +14,6 @@ import cloudpickle
 from distributed import Future, KilledWorker
 from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError
-from sklearn import get_config
 
 from svmlab.core.errors import UserError
 from svmlab.search.backend import Backend
@@ -83,7 +82,7 @@ class Cluster:
             # One budget for all, so that it makes no difference where a chain runs.
             limit = min(each["memory_limit"] or math.inf for each in workers.values())
             budgets = int(min(self._memory, limit)), int(min(self._memory, limit / 2))
-        search = cloudpickle.dumps((self._search, get_config()))
+        search = cloudpickle.dumps(self._search)
         parcel = self._parcel(
             search=search, plugins=local_plugins(), budgets=budgets, versions=versions()
         )

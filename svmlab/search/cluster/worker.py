@@ -27,7 +27,7 @@ class Visit:
                 f"{contents['versions']}. Install the same versions on both."
             )
         _load_plugins(contents["plugins"], worker.local_directory)
-        self.search, self.config = pickle.loads(contents["search"])
+        self.search = pickle.loads(contents["search"])
         self.n_threads: int = worker.state.nthreads
         self.bench = Workbench(self.search, self.n_threads, *contents["budgets"])
         # A table's key may hold the id of a candidate's value, which must not be used again.
@@ -38,12 +38,8 @@ class Visit:
         return Batch(self.search, self._candidates[-1])
 
     def run_alone(self, batch: Batch, cells: list[Cell]) -> list[Outcomes]:
-        def fit(cell: Cell) -> Outcomes:
-            with config_context(**self.config):
-                return fit_alone(self.search, batch.candidates[cell[0]], cell)
-
         with threads(self.n_threads):
-            return parallel_map(fit, cells)
+            return parallel_map(lambda c: fit_alone(self.search, batch.candidates[c[0]], c), cells)
 
 
 def work(search_name: str, batch_name: str, cells: set[Cell], alone: bool) -> list[Outcomes]:
@@ -58,7 +54,7 @@ def work(search_name: str, batch_name: str, cells: set[Cell], alone: bool) -> li
         if alone:
             return visit.run_alone(batch, sorted(cells))
         finished: list[Outcomes] = []
-        with config_context(**visit.config):
+        with config_context(**visit.search.config):
             visit.bench.run_chains(batch, cells, finished.append)
         return finished
 

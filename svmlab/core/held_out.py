@@ -1,0 +1,78 @@
+"""Decision values of many models at rows of a whole matrix, in one compiled pass.
+
+A sweep's models are small and many, and most of their coefficients are zero.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from svmlab.core.arrays import Flags, Floats, Indices
+from svmlab.core.compiled import compiled
+from svmlab.core.expansion import class_pairs
+from svmlab.core.gram import WholeGram
+from svmlab.core.loops import add_rows
+
+# A block of kernel values stays in cache while every model passes over it.
+HEIGHT, WIDTH = 32, 512
+
+
+def matrix_decisions(
+    gram: WholeGram, at: Indices, rows: Indices, tables: Floats, edges: Indices, biases: Floats
+) -> Floats:
+    """A line for each model and output. `tables` are LIBSVM's, of coefficients for `rows`."""
+    values = biases.reshape(-1, 1).repeat(len(at), axis=1)
+    # Along a support vector's own row, a fold's columns lie together. A given matrix may not be
+    # symmetric, though.
+    matrix = gram.matrix.T if gram.positive_semidefinite is None else gram.matrix
+    outputs, used = _outputs(len(edges) - 1, tables.shape[1]), tables.any(axis=(0, 1))
+    room = np.empty((HEIGHT, WIDTH)), np.empty(HEIGHT), np.empty((2, HEIGHT), int)
+    _add_terms(values, matrix, at, rows, used, tables, edges, outputs, room)
+    return values
+
+
+@cache
+def _outputs(n_classes: int, n_lines: int) -> Indices:
+    """The output that each class's coefficients on each line of the table enter."""
+    outputs = np.tile(np.arange(n_lines), (n_classes, 1))
+    if n_lines < n_classes:
+        first, second = class_pairs(n_classes)
+        outputs[first, second - 1] = outputs[second, first] = np.arange(len(first))
+    return outputs
+
+
+@compiled
+def _add_terms(
+    values: Floats,
+    matrix: Floats,
+    at: Indices,
+    rows: Indices,
+    used: Flags,
+    tables: Floats,
+    edges: Indices,
+    outputs: Indices,
+    room: tuple[Floats, Floats, Indices],
+) -> None:
+    block, weights, members, chosen = room[0], room[1], room[2][0], room[2][1]
+    n_outputs = len(values) // len(tables)
+    for start in range(0, len(at), WIDTH):
+        columns, size, code = at[start : start + WIDTH], 0, 0
+        for t in range(len(rows)):
+            while t >= edges[code + 1]:
+                code += 1
+            if used[t]:
+                source, target, members[size] = matrix[rows[t]], block[size], t
+                for v in range(len(columns)):
+                    target[v] = source[np.uint64(columns[v])]
+                size += 1
+            if size < HEIGHT and t + 1 < edges[code + 1]:
+                continue
+            for model in range(len(tables)):
+                for line in range(tables.shape[1]):
+                    count = 0
+                    for u in range(size):
+                        chosen[count], weights[count] = u, tables[model, line, members[u]]
+                        count += weights[count] != 0
+                    total = values[model * n_outputs + outputs[code, line]][start:]
+                    add_rows(total, block, chosen[:count], weights, 0, len(columns))
+            size = 0
