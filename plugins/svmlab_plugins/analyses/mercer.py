@@ -49,7 +49,7 @@ class Mercer(Analysis):
         least = _least_eigenvalues(kernel, X) if kernel.name == "sigmoid" else None
         if least is not None:
             lines.append(
-                f"At {(least < 0).sum(axis=None)} of {least.size} settings of gamma and coef0, "
+                f"At {np.count_nonzero(least < 0)} of {least.size} settings of gamma and coef0, "
                 "the sigmoid has a negative eigenvalue."
             )
         table = pd.DataFrame({name: check.eigenvalues for name, check in checks.items()})
