@@ -22,9 +22,9 @@ def matrix_decisions(
 ) -> Floats:
     """A line for each model and output. `tables` are LIBSVM's, of coefficients for `rows`."""
     values = biases.reshape(-1, 1).repeat(len(at), axis=1)
-    # Along a support vector's own row, a fold's columns lie together. A given matrix may not be
-    # symmetric, though.
-    matrix = gram.matrix.T if gram.positive_semidefinite is None else gram.matrix
+    # Along a support vector's own row, a fold's columns lie together. Any other matrix may not
+    # be symmetric, though.
+    matrix = gram.matrix if gram.positive_semidefinite else gram.matrix.T
     outputs, used = _outputs(len(edges) - 1, tables.shape[1]), tables.any(axis=(0, 1))
     room = np.empty((HEIGHT, WIDTH)), np.empty(HEIGHT), np.empty((2, HEIGHT), int)
     _add_terms(values, matrix, at, rows, used, tables, edges, outputs, room)

@@ -1,5 +1,6 @@
 """Platt's folds: more fits inside a fit's own rows, for decision values that are held out."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from sklearn.utils import check_random_state
 from svmlab.core.arrays import Floats, Indices, Rows
 from svmlab.core.expansion import class_pairs
 from svmlab.core.gram import Gram
+from svmlab.core.resources import budget_share
 from svmlab.core.solution import Effort
 from svmlab.core.solver import Solver
 from svmlab.core.task import Fits, Task
@@ -56,6 +58,7 @@ class InnerFolds:
         pairs += pairs.T
         values = np.empty((n_steps, n_classes, len(self.codes)))
         ballot = self.classifier._ballot(n_classes)
+        gram, at_once = _side_by_side(gram, whole.task)
 
         def hold_out(fold: tuple[Indices, Task]) -> None:
             held, task = fold
@@ -68,8 +71,22 @@ class InnerFolds:
                 own = pairs[:, self.codes[rows]], slice(None), np.arange(len(rows))
                 values[:, :, rows] = ballot.by_pair(outputs)[own].transpose(2, 0, 1)
 
-        parallel_map(hold_out, self.folds, 1)
+        parallel_map(hold_out, self.folds, at_once)
         return [Calibration.fit(lines, whole.task.edges, self.weights) for lines in values]
+
+
+def _side_by_side(gram: Gram, whole: Task) -> tuple[Gram, int]:
+    """The matrix with one fold's budget, and how many folds may run at once.
+
+    Threads gain more on folds than on the tiles of one problem, but most on pairs of classes.
+    """
+    if gram.held is not None:
+        return gram, FOLDS
+    if len(whole.parts) > 1:
+        return gram, 1
+    own = copy.copy(gram)
+    own.budget = budget_share(gram.budget, FOLDS)
+    return own, gram.budget // own.budget
 
 
 def _start(whole: Fits, task: Task) -> Floats:
