@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
+from svmlab.core.bands import Bands
 from svmlab.core.bundle import Answers, Bundle, parted
 from svmlab.core.expansion import add_up, chunks, group_terms
 from svmlab.core.formulations import Formulation, Ranking
@@ -18,9 +19,11 @@ from svmlab.core.held_out import matrix_decisions
 from svmlab.core.kernel import Kernel
 from svmlab.core.pairs import PairsPart, ordered_pairs
 from svmlab.core.part import Part
+from svmlab.core.problem import DualProblem
 from svmlab.core.resources import budget_share
 from svmlab.core.solution import Effort, Solutions, StopReason
 from svmlab.core.solver import Solver
+from svmlab.core.streaming_gram import WHOLE_ROWS
 from svmlab.core.workers import parallel_map
 
 # Fits of up to this many rows go on to the exact optimum, which costs them next to nothing.
@@ -29,6 +32,7 @@ POLISHED_ROWS = 300
 LARGEST_C = 1e100
 # Against the rest, a class of no weight has this decision value: finite, and below any other.
 NO_CHANCE = -1e30
+MANY_PAIRS, MUCH_SUPPORT = 10, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +168,20 @@ class Task:
             problem, own = part.focus(gram, share)
             return part.solve(problem, Cs, own, solver, starts[index], effort)
 
-        return Answers.of(parallel_map(solve, range(len(self.parts)), gram.budget // share))
+        def solve_all(numbers: list[int], problems: list[DualProblem], whole: Gram) -> Answers:
+            near = None if start is None else np.concatenate([starts[k] for k in numbers])
+            return solver.solve_all(Bundle.of(problems), Cs, whole, near, effort)
+
+        found, bands = [], Bands(self.rows, self.edges)
+        in_pairs = self.n_lines == len(self.edges) - 2 and self.parts[0].is_plain
+        if in_pairs and len(self.parts) >= MANY_PAIRS and bands.most_at_once(gram.budget):
+            # Larger pairs compute only the rows that they need, unless the first needs most.
+            small = len(self._places) <= WHOLE_ROWS * len(self.parts)
+            found = [] if small else [solve(0)]
+            if small or np.mean(found[0].betas[-1] != 0) > MUCH_SUPPORT:
+                return Answers.of(bands.solve(gram, self.parts, solve_all))
+        rest = range(len(found), len(self.parts))
+        return Answers.of(found + parallel_map(solve, rest, gram.budget // share))
 
 
 @dataclass(frozen=True, eq=False)
