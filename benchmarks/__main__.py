@@ -27,6 +27,8 @@ JOBS = {
     "fit": "fits:fit",
     "sparse-fit": "fits:sparse_fit",
     "predict": "fits:predict",
+    "family-fit": "families:family_fit",
+    "family-predict": "families:family_predict",
     "linear": "linear:linear",
     "small": "small:small",
     "command": "command:command",

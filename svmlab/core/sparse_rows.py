@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from svmlab.core.arrays import Floats, Indices
-from svmlab.core.compiled import compiled, vectorised
+from svmlab.core.compiled import compiled, inner, vectorised
 from svmlab.core.loops import dot
 
 
@@ -39,6 +39,8 @@ class SparseRows(NamedTuple):
 
     def split(self, dense_columns: Indices, dense: Floats) -> Self:
         """Write these columns into `dense`, which holds zeros, and return a copy of the rest."""
+        if not len(dense_columns):
+            return self._replace(values=self.values.copy(), columns=self.columns.copy())
         places = np.full(self.width, -1, np.int32)
         places[dense_columns] = np.arange(len(dense_columns))
         values, columns = np.empty_like(self.values), np.empty_like(self.columns)
@@ -55,10 +57,12 @@ class SparseRows(NamedTuple):
         _transpose(self, first, last, out)
         return out._replace(starts=starts[:-1])
 
-    def column_counts(self) -> Indices:
-        counts = np.zeros(self.width, np.int64)
-        _count_columns(self.columns[: self.starts[-1]], counts)
-        return counts
+    def dot(self, w: Floats) -> Floats:
+        if w.ndim > 1:
+            return self.as_matrix() @ w
+        out = np.empty(len(self.starts) - 1)
+        _multiply(self, np.ascontiguousarray(w), out)
+        return out
 
     def squared_norms(self) -> Floats:
         norms = np.zeros(len(self.starts) - 1)
@@ -113,10 +117,23 @@ def _transpose(source: SparseRows, first: int, last: int, out: SparseRows) -> No
             out.starts[source.columns[entry] + 1] = place + 1
 
 
+@inner
+def row_dot(rows: SparseRows, row: int, w: Floats) -> float:
+    """In two sums, since one would wait on each addition, and a vector gather is slower still."""
+    values, columns, one = rows.values, rows.columns, np.uint64(1)
+    entry, last = np.uint64(rows.starts[row]), np.uint64(rows.starts[row + 1])
+    even = odd = 0.0
+    while entry + one < last:
+        even += values[entry] * w[columns[entry]]
+        odd += values[entry + one] * w[columns[entry + one]]
+        entry += one + one
+    return even + odd + (values[entry] * w[columns[entry]] if entry < last else 0.0)
+
+
 @compiled
-def _count_columns(columns: Indices, counts: Indices) -> None:
-    for column in columns:
-        counts[column] += 1
+def _multiply(rows: SparseRows, w: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        out[row] = row_dot(rows, row, w)
 
 
 @compiled

@@ -24,7 +24,7 @@ from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_products, add_spars
 DENSE_SHARE = 0.12
 # Up to this many entries, sparse input takes the very same path as dense input.
 SMALL_ENTRIES = 100_000
-CENTRE_SAMPLE = 127
+CENTRE_SAMPLE, FILL_SAMPLE = 127, 509
 LARGEST_NORM = np.finfo(np.float64).max / 4
 
 
@@ -56,8 +56,8 @@ class Vectors(Points):
         n_rows, n_columns = X.shape
         columns = None
         if sparse.issparse(X) and n_rows * n_columns > SMALL_ENTRIES:
-            filled = SparseRows.of(X).column_counts()
-            columns = np.flatnonzero(filled > dense_share * n_rows)
+            some = SparseRows.of(X).take(spread_over(n_rows, FILL_SAMPLE))
+            columns = np.flatnonzero(np.bincount(some.columns) > dense_share * min(n_rows, FILL_SAMPLE))
         values, rest = _split(X, columns)
         # A median, which outliers cannot drag away. It is one of the values, so whole numbers
         # stay whole.
@@ -157,14 +157,14 @@ class Vectors(Points):
             w, used = np.zeros(self.rest.width), np.flatnonzero(coefficients)
             add_sparse_rows(w, self.rest, used, coefficients[used])
         else:
-            w = self._sparse_part.T @ coefficients
+            w = self.rest.as_matrix().T @ coefficients
         w[self.coordinates.dense_columns] = self.dense.T @ coefficients
         return w
 
     def dot(self, w: Floats) -> Floats:
         if self.rest is None:
             return self.dense @ w
-        return self.dense @ w[self.coordinates.dense_columns] + self._sparse_part @ w
+        return self.dense @ w[self.coordinates.dense_columns] + self.rest.dot(w)
 
     @property
     def _factor(self) -> float:
@@ -187,10 +187,6 @@ class Vectors(Points):
     @cached_property
     def _transposed(self) -> dict[tuple[int, int], SparseRows]:
         return {}
-
-    @cached_property
-    def _sparse_part(self) -> Any:
-        return self.rest and self.rest.as_matrix()
 
 
 def _split(X: Rows, dense_columns: Indices | None) -> tuple[Floats, SparseRows | None]:

@@ -1,5 +1,6 @@
 """Checking what an estimator is given, with scikit-learn's rules and errors."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -78,5 +79,14 @@ def refuse_no_weight(weights: Floats) -> None:
 
 
 def _is_clean_array(X: Any) -> bool:
-    is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2
-    return is_plain and X.size > 0 and X.flags.c_contiguous and bool(np.isfinite(X).all())
+    if type(X) is np.ndarray:
+        values, is_plain = X, X.flags.c_contiguous
+    elif type(X) in (sparse.csr_matrix, sparse.csr_array):
+        values, is_plain = X.data, X.has_canonical_format
+    else:
+        return False
+    if not (is_plain and X.ndim == 2 and X.dtype == np.float64 and X.size):
+        return False
+    # One pass and no copy. If the sum overflows, scikit-learn's check has the last word.
+    with np.errstate(all="ignore"):
+        return math.isfinite(values.sum())

@@ -15,7 +15,7 @@ from svmlab.core.compiled import compiled, inlined, prefetch
 from svmlab.core.descent.state import Job, State, Variables
 from svmlab.core.loops import dot
 from svmlab.core.problem import DualProblem
-from svmlab.core.sparse_rows import NO_ROWS, SparseRows
+from svmlab.core.sparse_rows import NO_ROWS, SparseRows, row_dot
 from svmlab.core.vectors import Vectors
 from svmlab.core.workers import checkpoint
 
@@ -82,11 +82,8 @@ def coordinate_descent(job: Job, state: State, points: Vectors, deadline: float)
 
 @inlined
 def _value(model: _Model, row: int) -> float:
-    total, rest = dot(model.dense[row], model.dense_w), model.rest
-    if len(rest.starts):
-        for entry in range(np.uint64(rest.starts[row]), np.uint64(rest.starts[row + 1])):
-            total += rest.values[entry] * model.rest_w[rest.columns[entry]]
-    return total
+    total = dot(model.dense[row], model.dense_w)
+    return total + row_dot(model.rest, row, model.rest_w) if len(model.rest.starts) else total
 
 
 @inlined
@@ -115,9 +112,10 @@ def _fetch_ahead(model: _Model, variables: Variables, far: int, nearer: int, nea
     if len(rest.starts):
         prefetch(rest.starts, row)
         first = rest.starts[rows[nearest]]
-        for k in range(0, 24, 8):
-            prefetch(rest.values, first + k)
-            prefetch(rest.columns, first + k)
+        for k in range(first, min(first + 128, rest.starts[rows[nearest] + 1] + 8), 16):
+            prefetch(rest.values, k)
+            prefetch(rest.values, k + 8)
+            prefetch(rest.columns, k)
 
 
 @compiled
