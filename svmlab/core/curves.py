@@ -20,7 +20,7 @@ POWER_BITS = 4
 
 
 class _Shape(IntEnum):
-    EXP, POWER, TANH = range(3)
+    UNCHANGED, EXP, POWER, TANH = range(4)
 
 
 class Curve(NamedTuple):
@@ -48,7 +48,7 @@ class Curve(NamedTuple):
         return cls(_Shape.TANH.value, float(scale), float(shift))
 
     def write(self, base: Floats, out: Floats) -> None:
-        apply_curve(self, base, out, SINGLE if base.dtype == np.float32 else DOUBLE)
+        apply_curve(self, base, out, constants(base))
 
 
 def _constants(real: Any, terms: int) -> tuple[tuple[Any, ...], ...]:
@@ -63,6 +63,11 @@ def _constants(real: Any, terms: int) -> tuple[tuple[Any, ...], ...]:
 
 
 SINGLE, DOUBLE = _constants(np.float32, 7), _constants(np.float64, 13)
+UNCHANGED = Curve(_Shape.UNCHANGED.value, 1.0, 0.0)
+
+
+def constants(values: Floats) -> Any:
+    return SINGLE if values.dtype == np.float32 else DOUBLE
 
 
 @instruction
@@ -93,9 +98,9 @@ def _exp_less(x: Any, less: Any, scalars: Any, series: Any) -> Any:
 
 
 @compiled
-def apply_curve(curve: Curve, base: Floats, out: Floats, constants: Any) -> None:
-    """The arithmetic is in the precision of the `constants`, which is that of the arrays."""
-    scalars, series, (one, two, largest) = constants
+def apply_curve(curve: Curve, base: Floats, out: Floats, numbers: Any) -> None:
+    """`numbers` are the `constants` for the arrays' precision."""
+    scalars, series, (one, two, largest) = numbers
     real = out.dtype.type
     scale, shift = real(max(curve.scale, -largest)), real(curve.shift)
     for row in range(len(base)):
@@ -111,7 +116,7 @@ def apply_curve(curve: Curve, base: Floats, out: Floats, constants: Any) -> None
                 x = target[t] * scale + shift
                 drop = _exp_less(-two * abs(x), one, scalars, series)
                 target[t] = (drop if x < 0 else -drop) / (two + drop)
-        else:
+        elif curve.shape == _Shape.POWER:
             for t in range(len(target)):
                 x, power = target[t] * scale + shift, one
                 for bit in range(POWER_BITS):

@@ -10,7 +10,7 @@ import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.compiled import inlined, inner
-from svmlab.core.curves import SINGLE, Curve, apply_curve
+from svmlab.core.curves import SINGLE, UNCHANGED, Curve, apply_curve
 from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_products
 
 # Rows and features go four at a time. A run of columns then stays in the first-level cache.
@@ -31,7 +31,7 @@ class Recipe(NamedTuple):
     rest_by_feature: SparseRows = NO_ROWS
 
 
-NO_RECIPE = Recipe(Curve.exp(0), *np.zeros((2, 0, 0), np.float32))
+NO_RECIPE = Recipe(UNCHANGED, *np.zeros((2, 0, 0), np.float32))
 
 
 def padded_by_feature(dense: Floats) -> Floats:

@@ -2,20 +2,21 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import final
+from typing import Any, final
 
 import numpy as np
 
 from svmlab.core.arrays import Flags, Floats, Indices, tiles
-from svmlab.core.blocks import kernel_matrix, kernel_product, kernel_tile, tile_shape
+from svmlab.core.blocks import kernel_matrix, kernel_product, tile_shape
+from svmlab.core.compiled import compiled
+from svmlab.core.curves import UNCHANGED, Curve, apply_curve, constants
+from svmlab.core.filling_gram import FillingGram
 from svmlab.core.gram import Gram, WholeGram, row_lengths
-from svmlab.core.held import HeldRows
 from svmlab.core.kernel import Kernel
 from svmlab.core.loops import add_rows, gather
 from svmlab.core.points import Points
 from svmlab.core.precision import Sample, sample_kernel
 from svmlab.core.problem import DualProblem
-from svmlab.core.recipe import NO_RECIPE, STEP
 from svmlab.core.row_cache import RowCache
 from svmlab.core.workers import checkpoint, parallel_map
 
@@ -25,6 +26,7 @@ WHOLE_ROWS = 600
 FILLED_ROWS = 3000
 # Up to this many features, float32 computes an entry sooner than memory can deliver a cached one.
 CHEAP_WIDTH = 128
+MOST_WIDENING = 8
 
 
 def make_gram(kernel: Kernel, points: Points, budget: int) -> Gram:
@@ -83,16 +85,29 @@ class StreamingGram(Gram):
             (self.working.take(distinct[new[batch]]), change[new[batch]], slots[batch])
             for batch in tiles(len(new), height)
         ]
-        held_change, in_order = change[held], np.arange(height)
+        held_change, curve, four = change[held], self.kernel.curve(), np.arange(4)
+        if not self.working.has_fixed_tiles:
+            # A few rows take wider tiles: each tile costs turns with the interpreter's lock.
+            width *= max(1, min(height // (len(new) + len(held_slots) // 2 + 1), MOST_WIDENING))
 
         def update(columns: slice) -> None:
             add_rows(total, cache.values, held_slots, held_change, columns.start, columns.stop)
-            part = total[columns]
             for points, weights, places in batches:
                 checkpoint()
-                tile = kernel_tile(self.kernel, points, self.working, columns)
-                add_rows(part, tile, in_order[: len(tile)], weights, 0, len(part))
-                cache.values[places, columns] = tile[: len(places)]
+                tile = points.base(self.working, columns)
+                if curve is None:
+                    self.kernel.write(tile, tile)
+                _absorb(
+                    curve or UNCHANGED,
+                    constants(tile),
+                    tile,
+                    weights,
+                    total,
+                    cache.values,
+                    places,
+                    four,
+                    columns.start,
+                )
 
         parallel_map(update, tiles(self.size, width))
 
@@ -110,16 +125,19 @@ class StreamingGram(Gram):
             replace(problem, rows=(np.cumsum(used) - 1)[problem.rows]),
         )
         if len(rows) <= WHOLE_ROWS or (len(rows) <= FILLED_ROWS and 11 * len(rows) ** 2 <= budget):
-            return problem, FillingGram(self, rows, np.empty(len(rows) ** 2), len(rows) < self.size)
+            # Part of the rows is one problem of many, which the threads share out.
+            unaided = len(rows) < self.size or self._is_cheap
+            return problem, FillingGram(self, rows, np.empty(len(rows) ** 2), unaided)
         points = self.points if len(rows) == self.size else self.points.take(rows)
         return problem, StreamingGram(self.kernel, points, budget, self._sample)
 
     def subset(self, rows: Indices, room: Floats | None = None) -> Gram:
-        return FillingGram(self, rows, np.empty(len(rows) ** 2) if room is None else room)
+        room = np.empty(len(rows) ** 2) if room is None else room
+        return FillingGram(self, rows, room, unaided=self._is_cheap)
 
     def copy_cached(self, rows: Indices, columns: Indices, out: Floats) -> Flags:
         """Start `out` with those of these rows that are cached, and say which they are."""
-        if self._cache is None or (self.entry_error and self.points.width <= CHEAP_WIDTH):
+        if self._cache is None or self._is_cheap:
             return np.zeros(len(rows), bool)
         held, slots = self._cache.find(rows)
         values = self._cache.values
@@ -127,6 +145,10 @@ class StreamingGram(Gram):
             lambda some: gather(values, slots[some], columns, out[some]), tiles(len(slots), 64)
         )
         return held
+
+    @property
+    def _is_cheap(self) -> bool:
+        return self.entry_error > 0 and self.points.width <= CHEAP_WIDTH
 
     @cached_property
     def lengths(self) -> Floats:  # type: ignore[override]
@@ -140,52 +162,25 @@ class StreamingGram(Gram):
         return self.points if single is None else single
 
 
-@final
-class FillingGram(Gram):
-    """A subset of a streaming matrix, with room for every row. Each is computed at first use."""
-
-    def __init__(
-        self, source: StreamingGram, rows: Indices, room: Floats, alone: bool = False
-    ) -> None:
-        self._source, self._rows, self._room = source, rows, room
-        self.size = size = len(rows)
-        self.budget, self.positive_semidefinite = source.budget, source.positive_semidefinite
-        self.magnitude, self.spread = source.magnitude, source.spread
-        self.entry_error, self.lengths = source.entry_error, source.lengths[rows]
-        self._points = source.working.take(rows)
-        values = room.view(self._points.dtype)
-        self._matrix = values[: min(size + STEP, len(values) // size) * size].reshape(-1, size)
-        curve, roomy = source.kernel.curve(), len(self._matrix) == size + STEP
-        unaided = curve and roomy and (alone or self._points.width <= CHEAP_WIDTH)
-        recipe = self._points.recipe(curve) if curve and unaided else NO_RECIPE
-        self.held: HeldRows = HeldRows.empty(self._matrix, recipe)
-
-    def hold(self, rows: Indices) -> None:
-        matrix, slots, diagonal = self._matrix, self.held.slots, self.held.diagonal
-        rows = np.flatnonzero((np.bincount(rows, minlength=self.size) > 0) & (slots < 0))
-        first = int(self.held.n_held[0])
-        out = matrix[first : first + len(rows)]
-        cached = self._source.copy_cached(self._rows[rows], self._rows, out)
-        new = rows[~cached]
-        if len(new):
-            kernel_matrix(
-                self._source.kernel, self._points.take(new), self._points, out[-len(new) :]
-            )
-        slots[np.concatenate([rows[cached], new])] = first + np.arange(len(rows))
-        diagonal[rows] = matrix[slots[rows], rows]
-        self.held.n_held[0] += len(rows)
-
-    def values(self, rows: Indices, columns: Indices) -> Floats:
-        return self._source.values(self._rows[rows], self._rows[columns])
-
-    def product(self, at: Indices, rows: Indices, coefficients: Floats) -> Floats:
-        return self._source.product(self._rows[at], self._rows[rows], coefficients)
-
-    def add_rows(
-        self, total: Floats, rows: Indices, change: Floats, again: Flags | None = None
-    ) -> None:
-        self.hold(rows)
-        add_rows(total, self._matrix, self.held.slots[rows], change, 0, self.size)
-
-    def exact(self) -> Gram:
-        return self._source.exact().subset(self._rows, self._room) if self.entry_error else self
+@compiled
+def _absorb(
+    curve: Curve,
+    numbers: Any,
+    tile: Floats,
+    weights: Floats,
+    total: Floats,
+    cache: Floats,
+    places: Indices,
+    four: Indices,
+    start: int,
+) -> None:
+    """Finish a tile, add its weighted rows to `total`, and cache the first few, all in one pass."""
+    width = tile.shape[1]
+    for first in range(0, len(tile), len(four)):
+        some = tile[first : first + len(four)]
+        apply_curve(curve, some, some, numbers)
+        add_rows(total[start:], some, four[: len(some)], weights[first:], 0, width)
+        for u in range(min(len(some), len(places) - first)):
+            source, target = some[u], cache[places[first + u]][start:]
+            for t in range(width):
+                target[t] = source[t]

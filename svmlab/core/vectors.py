@@ -56,8 +56,9 @@ class Vectors(Points):
         n_rows, n_columns = X.shape
         columns = None
         if sparse.issparse(X) and n_rows * n_columns > SMALL_ENTRIES:
-            some = SparseRows.of(X).take(spread_over(n_rows, FILL_SAMPLE))
-            columns = np.flatnonzero(np.bincount(some.columns) > dense_share * min(n_rows, FILL_SAMPLE))
+            some = spread_over(n_rows, FILL_SAMPLE)
+            filled = np.bincount(SparseRows.of(X).take(some).columns)
+            columns = np.flatnonzero(filled > dense_share * len(some))
         values, rest = _split(X, columns)
         # A median, which outliers cannot drag away. It is one of the values, so whole numbers
         # stay whole.

@@ -74,9 +74,9 @@ class BaseSVM(BaseEstimator, ABC):
         kernel, solver = self._kernel(), self._solver()
         X, targets = self._read(X, y, sample_weight, kernel)
         task = self._task(np.arange(len(targets.y)), targets)
-        kernel = kernel.resolved(X, targets.weights)
         balanced, budget = self._balanced and solver.optimises, self._budget()
         with self._threads(len(targets.y) ** 2):
+            kernel = kernel.resolved(X, targets.weights)
             points = kernel.points(X, balanced)
             working = kernel.conditioned(points) if solver.optimises else kernel
             gram = make_gram(working, points, budget)

@@ -40,7 +40,8 @@ def choose_subset(job: Job, state: State, most: int) -> Indices:
     fits, random = n_free <= 0.8 * most, np.random.default_rng(now["rounds"])
     if fits:
         size = min(max(FEWEST_NEWCOMERS, n_support // 4), MOST_NEWCOMERS, most - n_free)
-        pool = _waiting_rows(job, state, size // 2) if now["rounds"] else rows[:0]
+        # Only noisy data, whose support vectors are mostly bounded, rewards a draw.
+        pool = _waiting_rows(job, state, size // 2) if 2 * n_free < n_support else rows[:0]
     else:
         size, pool = most, rows[(lower < beta) & (beta < upper)]
     n_drawn = min(len(pool), int((DRAWN_NEWCOMERS if fits else DRAWN_FREE) * size))
