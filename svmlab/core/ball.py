@@ -1,8 +1,6 @@
 """The smallest ball around some rows in feature space, whose radius bounds a margin's worth."""
 
 import math
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
@@ -11,9 +9,10 @@ from svmlab.core.descent.driver import descend
 from svmlab.core.features import diagonal
 from svmlab.core.gram import Gram, WholeGram
 from svmlab.core.problem import DualProblem
+from svmlab.core.solver import Limits
 
 CORE_ROWS, ROUNDS = 600, 3
-_LIMITS: Any = SimpleNamespace(tol=1e-6, max_iter=100 * CORE_ROWS, time_limit=None)
+_LIMITS = Limits(tol=1e-6, max_iter=100 * CORE_ROWS)
 
 
 def enclosing_radius(gram: Gram, rows: Indices) -> float:
@@ -25,7 +24,7 @@ def enclosing_radius(gram: Gram, rows: Indices) -> float:
     for _ in range(ROUNDS):
         shares = _centre(gram.values(rows[core], rows[core]), gram.budget)
         core, shares = core[shares > 0], shares[shares > 0]
-        products = gram.product(rows, rows[core], shares)
+        products = gram.fitted(rows, rows[core], shares)
         distances = squares - 2 * products + shares @ products[core]
         least = min(least, distances.max())
         # No ball is smaller than the core's own.

@@ -2,19 +2,21 @@
 
 import copy
 from abc import ABC, abstractmethod
-from functools import cached_property
+from collections.abc import Iterator
 from typing import Any, final
 
 import numpy as np
 
-from svmlab.core.arrays import Flags, Floats, Indices
+from svmlab.core.arrays import Flags, Floats, Indices, spread_over
 from svmlab.core.blocks import refuse_overflow
+from svmlab.core.convexity import all_convex, group_matrices, scaled_block
 from svmlab.core.held import HeldRows
 from svmlab.core.loops import add_rows, gather
-from svmlab.core.mercer import is_convex
 from svmlab.core.problem import DualProblem
 from svmlab.core.sparse_rows import add_sparse_rows
 from svmlab.core.thin import NEGLIGIBLE, thinned
+
+SCREENED_ROWS = 200
 
 
 class Gram(ABC):
@@ -73,12 +75,23 @@ class Gram(ABC):
         support = np.flatnonzero(coefficients)
         return self.product(distinct, support, coefficients[support])[repeats]
 
-    @cached_property
+    @property
     def convex(self) -> bool:
         """Whether a stationary point is the optimum: as the kernel declares, or a test shows."""
-        if self.positive_semidefinite is not None:
-            return self.positive_semidefinite
-        return is_convex(self.values, self.size, self.magnitude)
+        if self.positive_semidefinite is None:
+            self.positive_semidefinite = all_convex(self.test_matrices())
+        return self.positive_semidefinite
+
+    def test_matrices(self) -> Iterator[Floats]:
+        return group_matrices(self.values, self.size, self.magnitude)
+
+    def presume_convexity(self) -> None:
+        """Go by a sample of the rows. An `optimal` on this Gram then awaits its certificate."""
+        if self.positive_semidefinite is None:
+            sample = scaled_block(
+                self.values, spread_over(self.size, SCREENED_ROWS), self.magnitude
+            )
+            self.positive_semidefinite = all_convex([sample])
 
 
 def row_lengths(diagonal: Floats, magnitude: float, positive_semidefinite: bool | None) -> Floats:
@@ -117,6 +130,14 @@ class WholeGram(Gram):
             strip = slice(first, first + height)
             np.matmul(self.values(at[strip], rows), coefficients, out=out[strip])
         return out
+
+    def fitted(self, at: Indices, rows: Indices, beta: Floats) -> Floats:
+        # Gathering an entry costs as much as reading a cache line of them.
+        if 16 * len(at) < self.size:
+            return super().fitted(at, rows, beta)
+        total, support = np.zeros(self.size), np.flatnonzero(beta)
+        add_rows(total, self.matrix, rows[support], beta[support], at.min(), at.max() + 1)
+        return total[at]
 
     def add_rows(
         self, total: Floats, rows: Indices, change: Floats, again: Flags | None = None

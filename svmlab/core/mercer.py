@@ -1,22 +1,16 @@
 """Mercer's condition on some rows: is the kernel's matrix symmetric and positive semidefinite?"""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Self
 
 import numpy as np
 from scipy.linalg import eigvalsh
-from scipy.linalg.lapack import dpotrf
 
-from svmlab.core.arrays import EPSILON, Floats, Indices, tiles
-from svmlab.core.workers import checkpoint
+from svmlab.core.arrays import EPSILON, Floats
 
 # How far, as a share of the largest entry, an entry that is computed in float64 may be out.
 ROUNDING = 4096 * EPSILON
-# A matrix that was computed elsewhere may have passed through float32, or a file of six digits.
-GIVEN_ROUNDING = 1e-6
-MOST_FACTORED_ROWS = 2000
 
 
 class Verdict(StrEnum):
@@ -84,26 +78,3 @@ class MercerReport:
             f"A Mercer kernel on {rows}: K is symmetric and positive semidefinite. Its least "
             f"eigenvalue is {least}" + (", within rounding of 0." if least[0] == "-" else ".")
         )
-
-
-def is_convex(values: Callable[[Indices, Indices], Floats], size: int, magnitude: float) -> bool:
-    """Whether the dual problem on a matrix of unknown origin is convex, by Cholesky's method.
-
-    A larger matrix is dealt into groups of rows, so that time stays linear and each row is tried.
-    """
-    n_groups = -(-size // MOST_FACTORED_ROWS)
-    error = GIVEN_ROUNDING * (magnitude or 1.0)
-    for first in range(n_groups):
-        checkpoint()
-        rows = np.arange(first, size, n_groups)
-        matrix = values(rows, rows)
-        strips = tiles(len(rows), 64)
-        if any(np.abs(matrix[some] - matrix[:, some].T).max() > 2 * error for some in strips):
-            return False
-        # Only steps that keep the sums count, and centring leaves just those.
-        matrix -= matrix.mean(axis=0)
-        matrix -= matrix.mean(axis=1)[:, None]
-        matrix.flat[:: len(rows) + 1] += error * len(rows) ** 0.5
-        if dpotrf(matrix.T, overwrite_a=True, clean=False)[1]:
-            return False
-    return True

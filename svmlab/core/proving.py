@@ -1,5 +1,6 @@
 """Building a Certificate from the problem, the kernel, the data and the multipliers alone."""
 
+import copy
 import math
 import time
 from dataclasses import dataclass, replace
@@ -12,13 +13,14 @@ from svmlab.core.arrays import Floats
 from svmlab.core.ball import enclosing_radius
 from svmlab.core.bundle import Answers
 from svmlab.core.certificate import Certificate, Proof
+from svmlab.core.convexity import all_convex
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.part import Part
 from svmlab.core.points import Points
 from svmlab.core.problem import DualProblem
 from svmlab.core.ridge import absorb_ridge
-from svmlab.core.solution import Solutions
+from svmlab.core.solution import Solutions, StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.standing import Standing
 from svmlab.core.streaming_gram import make_gram
@@ -26,6 +28,24 @@ from svmlab.core.task import Fits
 from svmlab.core.workers import parallel_map
 
 PATH_RATIO = 1.3
+COPIED_ROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Untested:
+    """A certificate that presumes convexity, and the matrices whose test would show it."""
+
+    presumed: Certificate
+    matrices: list[Floats]
+
+    def certify(self) -> Certificate:
+        if all_convex(self.matrices):
+            return self.presumed
+        parts = [
+            replace(part, stop_reason=StopReason.STATIONARY) if part.stop_reason.converged else part
+            for part in self.presumed.parts
+        ]
+        return replace(self.presumed, parts=tuple(parts), convex=False, radius=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +62,16 @@ class Evidence:
     budget: int
 
     def certify(self) -> Certificate:
-        gram, task = make_gram(self.kernel, self.points, self.budget), self.fits.task
+        return self._certify(make_gram(self.kernel, self.points, self.budget))
+
+    def detached(self, gram: Gram) -> "Evidence | Untested":
+        """What can wait for first use, where the points are the user's own, and may change."""
+        if len(self.points) <= COPIED_ROWS:
+            return replace(self, points=copy.deepcopy(self.points))
+        return Untested(self._certify(gram), list(gram.test_matrices()) if gram.convex else [])
+
+    def _certify(self, gram: Gram) -> Certificate:
+        task, convex = self.fits.task, gram.convex
 
         def prove(index: int) -> Proof:
             part, found = task.parts[index], self.fits.answers[index]
@@ -51,11 +80,11 @@ class Evidence:
             )
 
         proofs = parallel_map(prove, range(len(task.parts)))
-        has_ball = task.formulation.separates and gram.convex
+        has_ball = task.formulation.separates and convex
         return Certificate(
             tuple(proofs),
             self.n_rows,
-            gram.convex,
+            convex,
             radius=enclosing_radius(gram, task.rows) if has_ball else None,
             path=self._replay(gram) if self.solver.record_path else None,
         )

@@ -21,17 +21,23 @@ from svmlab.core.solution import Effort, Solution, Solutions, StopReason
 from svmlab.core.standing import Standing
 
 
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """They hold for each problem and each C."""
+
+    tol: float = 1e-3
+    time_limit: float | None = None
+    max_iter: int | None = None
+
+
 @dataclass(frozen=True)
-class Solver(Plugin, ABC):
-    """Subclass this and write `solve`. The limits hold for each problem and each C.
+class Solver(Limits, Plugin, ABC):
+    """Subclass this and write `solve`.
 
     A solver that does not optimise takes plain classification only, and has its own bias.
     `record_path` needs nothing of a solver but that it ends after `max_iter` iterations.
     """
 
-    tol: float = field(default=1e-3, kw_only=True)
-    time_limit: float | None = field(default=None, kw_only=True)
-    max_iter: int | None = field(default=None, kw_only=True)
     record_path: bool = field(default=False, kw_only=True)
 
     kind: ClassVar[str] = "solver"

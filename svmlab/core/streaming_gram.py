@@ -115,8 +115,7 @@ class StreamingGram(Gram):
         if not self.entry_error:
             return self
         self._cache = None
-        sample = self._sample._replace(entry_error=0.0)
-        return StreamingGram(self.kernel, self.points, self.budget, sample)
+        return self._like(self.points, self.budget, self._sample._replace(entry_error=0.0))
 
     def focus(self, problem: DualProblem, budget: int) -> tuple[DualProblem, Gram]:
         used = np.bincount(problem.rows, minlength=self.size) > 0
@@ -129,7 +128,7 @@ class StreamingGram(Gram):
             unaided = len(rows) < self.size or self._is_cheap
             return problem, FillingGram(self, rows, np.empty(len(rows) ** 2), unaided)
         points = self.points if len(rows) == self.size else self.points.take(rows)
-        return problem, StreamingGram(self.kernel, points, budget, self._sample)
+        return problem, self._like(points, budget, self._sample)
 
     def subset(self, rows: Indices, room: Floats | None = None) -> Gram:
         room = np.empty(len(rows) ** 2) if room is None else room
@@ -145,6 +144,11 @@ class StreamingGram(Gram):
             lambda some: gather(values, slots[some], columns, out[some]), tiles(len(slots), 64)
         )
         return held
+
+    def _like(self, points: Points, budget: int, sample: Sample) -> "StreamingGram":
+        gram = StreamingGram(self.kernel, points, budget, sample)
+        gram.positive_semidefinite = self.positive_semidefinite
+        return gram
 
     @property
     def _is_cheap(self) -> bool:

@@ -24,7 +24,7 @@ from svmlab.core.resources import budget_share
 from svmlab.core.solution import Effort, Solutions, StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.streaming_gram import WHOLE_ROWS
-from svmlab.core.workers import parallel_map
+from svmlab.core.workers import parallel_map, team_size
 
 # Fits of up to this many rows go on to the exact optimum, which costs them next to nothing.
 POLISHED_ROWS = 300
@@ -128,7 +128,9 @@ class Task:
         effort = Effort.EXACT if len(self.rows) <= POLISHED_ROWS else effort
         if not any(self.parts[0].problem.sums):
             Cs = [C if C < LARGEST_C else math.inf for C in Cs]
-        if isinstance(gram, WholeGram) and self.parts[0].is_plain:
+        # One call solves them all, unless each is long enough to be worth a thread.
+        at_once = team_size() == 1 or gram.size <= WHOLE_ROWS
+        if isinstance(gram, WholeGram) and self.parts[0].is_plain and at_once:
             answers = solver.solve_all(self._bundle, Cs, gram, start, effort)
         else:
             answers = self._solve_apart(gram, solver, Cs, effort, start)
@@ -174,6 +176,7 @@ class Task:
 
         found, bands = [], Bands(self.rows, self.edges)
         in_pairs = self.n_lines == len(self.edges) - 2 and self.parts[0].is_plain
+        in_pairs &= gram.held is None
         if in_pairs and len(self.parts) >= MANY_PAIRS and bands.most_at_once(gram.budget):
             # Larger pairs compute only the rows that they need, unless the first needs most.
             small = len(self._places) <= WHOLE_ROWS * len(self.parts)

@@ -3,11 +3,12 @@
 from svmlab.core.solution import StopReason
 from svmlab.core.solver import Solver
 
+INDEFINITE = (
+    "The kernel is not positive semidefinite, so this is a stationary point, and a better one may "
+    "exist. A kernel that passes the Mercer check, such as rbf, has no such risk."
+)
 _ADVICE = {
-    StopReason.STATIONARY: (
-        "The kernel is not positive semidefinite, so this is a stationary point, and a better one "
-        "may exist. A kernel that passes the Mercer check, such as rbf, has no such risk."
-    ),
+    StopReason.STATIONARY: INDEFINITE,
     StopReason.TIME_LIMIT: (
         "The solver reached its time limit before the optimum. Raise time_limit, lower C, or "
         "scale the data."

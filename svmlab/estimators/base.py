@@ -25,16 +25,16 @@ from svmlab.core.expansion import Expansion
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.points import Tabulated
-from svmlab.core.proving import Evidence
+from svmlab.core.proving import Evidence, Untested
 from svmlab.core.resources import thread_count
-from svmlab.core.solution import Effort
+from svmlab.core.solution import Effort, StopReason
 from svmlab.core.solver import Solver
 from svmlab.core.streaming_gram import make_gram
 from svmlab.core.task import Task
 from svmlab.core.workers import threads
-from svmlab.estimators.advice import advice
+from svmlab.estimators.advice import INDEFINITE, advice
 from svmlab.estimators.inputs import Targets, checked_rows, checked_weights, refuse_no_weight
-from svmlab.estimators.kernels import GivenMatrix, Tested, kernel_from
+from svmlab.estimators.kernels import GivenMatrix, kernel_from
 from svmlab.registry import lookup
 
 C_RANGE = [Interval(Real, 0.0, None, closed="right")]
@@ -49,7 +49,7 @@ class BaseSVM(BaseEstimator, ABC):
 
     _balanced: ClassVar[bool] = True
     _last_valid: ClassVar[object] = None
-    _proof: Evidence | Certificate
+    _proof: Evidence | Untested | Certificate
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "kernel": [str, Kernel, callable],
         "degree": [Interval(Integral, 0, None, closed="left")],
@@ -80,9 +80,8 @@ class BaseSVM(BaseEstimator, ABC):
             points = kernel.points(X, balanced)
             working = kernel.conditioned(points) if solver.optimises else kernel
             gram = make_gram(working, points, budget)
-            if gram.positive_semidefinite is None:
-                working = Tested(working, gram.convex)
-                gram = gram if gram.held else make_gram(working, points, budget)
+            if solver.optimises and not solver.needs_convexity:
+                gram.presume_convexity()
             fits = task.solve(gram, solver, [self._C()], Effort.SMALL_GAP)
             evidence = Evidence(
                 working, points, solver, fits, 0, targets.classes, len(points), budget
@@ -90,11 +89,10 @@ class BaseSVM(BaseEstimator, ABC):
             self._adopt(X, targets, kernel, evidence)
             self._calibrate(X, targets, gram)
             if isinstance(kernel, GivenMatrix):
-                # Proving it now costs less than keeping a copy of the matrix.
-                self._proof = evidence.certify()
+                self._proof = evidence.detached(gram)
         if self.verbose:
             print(f"[svmlab] {self.certificate_}")
-        if message := advice(self.stop_reason_, solver):
+        if message := advice(self._claim, solver):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
 
@@ -102,10 +100,19 @@ class BaseSVM(BaseEstimator, ABC):
     def certificate_(self) -> Certificate:
         """The gap, KKT violation, margins and row kinds, worked out in float64 at first use."""
         check_is_fitted(self)
-        if isinstance(self._proof, Evidence):
-            with self._threads(self._proof.n_rows**2):
+        if not isinstance(self._proof, Certificate):
+            with self._threads(self.shape_fit_[0] ** 2):
                 self._proof = self._proof.certify()
+            if self._claim == StopReason.OPTIMAL and not self._proof.convex:
+                warnings.warn(INDEFINITE, ConvergenceWarning, stacklevel=2)
         return self._proof
+
+    @property
+    def stop_reason_(self) -> StopReason:
+        """Unless the kernel vouches for its matrices, only the certificate can say `optimal`."""
+        check_is_fitted(self)
+        presumed = self._claim == StopReason.OPTIMAL and self.kernel_.positive_semidefinite is None
+        return self.certificate_.stop_reason if presumed else self._claim
 
     @property
     def coef_(self) -> Rows:
@@ -251,8 +258,8 @@ class BaseSVM(BaseEstimator, ABC):
         self.dual_coef_ = shown(self._orientation() * table)
         self.intercept_ = self._orientation() * self._expansion.intercepts()
         self.margin_ = float(fits.margins(evidence.kernel)[step])
-        self.stop_reason_ = fits.stop_reasons()[step]
-        self.fit_status_ = int(not self.stop_reason_.finished)
+        self._claim = fits.stop_reasons()[step]
+        self.fit_status_ = int(not self._claim.finished)
         iterations = np.zeros(len(task.biases), np.int32)
         # The look that finds nothing to improve counts too.
         least = evidence.solver.max_iter != 0

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.utils.validation import _num_samples
 
 from svmlab.core.arrays import Floats, Rows
-from svmlab.core.curves import Curve
 from svmlab.core.kernel import Kernel
 from svmlab.core.points import Points, Tabulated, checked_block
 from svmlab.registry import lookup
@@ -28,36 +27,6 @@ class GivenMatrix(Kernel):
 
     def points(self, X: Rows, balanced: bool) -> Points:
         return Tabulated(self.block(X, X), np.arange(_num_samples(X)))
-
-
-@final
-@dataclass(frozen=True)
-class Tested(Kernel):
-    """A kernel that declared nothing, with what its matrix showed, so that a fit tests it once."""
-
-    kernel: Kernel
-    convex: bool
-
-    @property
-    def positive_semidefinite(self) -> bool:
-        return self.convex
-
-    @property
-    def dropped_constant(self) -> float:  # type: ignore[override]
-        return self.kernel.dropped_constant
-
-    @property
-    def is_dot_product(self) -> bool:  # type: ignore[override]
-        return self.kernel.is_dot_product
-
-    def block(self, A: Rows, B: Rows) -> Floats:
-        return self.kernel.block(A, B)
-
-    def curve(self) -> Curve | None:
-        return self.kernel.curve()
-
-    def write(self, base: Floats, out: Floats) -> None:
-        self.kernel.write(base, out)
 
 
 def kernel_from(kernel: Any, **settings: Any) -> Kernel:

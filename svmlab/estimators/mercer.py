@@ -8,9 +8,10 @@ from sklearn.utils.validation import _num_samples
 
 from svmlab.core.arrays import spread_over
 from svmlab.core.blocks import kernel_matrix, refuse_overflow
+from svmlab.core.convexity import GIVEN_ROUNDING
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
-from svmlab.core.mercer import GIVEN_ROUNDING, ROUNDING, MercerReport
+from svmlab.core.mercer import ROUNDING, MercerReport
 from svmlab.core.rows import OBJECT_INPUTS, as_rows
 from svmlab.core.settings import check_number
 from svmlab.estimators.kernels import GivenMatrix, kernel_from

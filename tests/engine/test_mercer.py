@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import rbf_kernel, sigmoid_kernel
 from engine.kernel_rows import rows_for
 from engine.samples import clouds
 from svmlab import SVC, Kernel, UserError, mercer_check
-from svmlab.core import mercer
+from svmlab.core import convexity
 from svmlab.registry import registered
 from svmlab_plugins.kernels import Polynomial, Product, Sigmoid, Sum
 
@@ -64,15 +64,18 @@ def test_an_indefinite_part_keeps_a_fit_from_claiming_the_optimum(kernel):
     assert model.stop_reason_ == model.certificate_.stop_reason == "stationary"
 
 
-@pytest.mark.parametrize("group_rows", [2000, 450])
-def test_two_bad_rows_among_many_are_noticed(group_rows, monkeypatch):
-    monkeypatch.setattr(mercer, "MOST_FACTORED_ROWS", group_rows)
-    X, y = clouds(900)
+@pytest.mark.parametrize(("n_rows", "group_rows"), [(900, 2000), (900, 450), (1200, 450)])
+def test_two_bad_rows_among_many_are_noticed(n_rows, group_rows, monkeypatch):
+    monkeypatch.setattr(convexity, "MOST_FACTORED_ROWS", group_rows)
+    X, y = clouds(n_rows)
     K = rbf_kernel(X)
     assert SVC(kernel="precomputed").fit(K, y).stop_reason_ == "optimal"
     K[1, 3] = K[3, 1] = 1.5
+    model = SVC(kernel="precomputed").fit(K, y)
+    K[:] = np.eye(n_rows)
     with pytest.warns(ConvergenceWarning, match="not positive semidefinite"):
-        assert SVC(kernel="precomputed").fit(K, y).stop_reason_ == "stationary"
+        assert model.stop_reason_ == model.certificate_.stop_reason == "stationary"
+    assert model.certificate_.loo_bound is None
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -23,7 +23,7 @@ from svmlab.core.gram import Gram
 from svmlab.core.held import NOTHING_HELD
 from svmlab.core.problem import DualProblem
 from svmlab.core.solution import RANKS, Effort, Solutions, StopReason
-from svmlab.core.solver import Solver
+from svmlab.core.solver import Limits
 from svmlab.core.workers import checkpoint
 
 _REASONS = {
@@ -41,11 +41,11 @@ def descend(
     problem: DualProblem,
     Cs: Sequence[float],
     gram: Gram,
-    limits: Solver,
+    limits: Limits,
     near: Floats | None = None,
     effort: Effort = Effort.TOLERANCE,
 ) -> Solutions:
-    """Solve a problem, posed at C = 1, for each of the increasing Cs, to the solver's limits."""
+    """Solve a problem, posed at C = 1, for each of the increasing Cs, within the limits."""
     return descend_all(Bundle.of([problem]), Cs, gram, limits, near, effort)[0]
 
 
@@ -53,7 +53,7 @@ def descend_all(
     bundle: Bundle,
     Cs: Sequence[float],
     gram: Gram,
-    limits: Solver,
+    limits: Limits,
     near: Floats | None,
     effort: Effort,
 ) -> Answers:
