@@ -10,15 +10,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import parallel_config
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler, scale
 
 from benchmarks.answers import SCORE_TOLERANCE, Comparison, Verdict, judge, same_scores
-from benchmarks.contenders import TOL, WARM_UP_ROWS, library
+from benchmarks.contenders import WARM_UP_ROWS
 from benchmarks.datasets import Sample, read, subsample
+from benchmarks.jobs.sweeps import Search
 from benchmarks.options import Options
 from benchmarks.rows import Race, Table
 from benchmarks.timing import Watch, race
@@ -43,7 +43,12 @@ def _raw(name: str, n_rows: int, options: Options) -> Sample:
 
 
 def _values(name: str, n_rows: int, options: Options) -> Sample:
-    sample = _standardised(name, n_rows, options)
+    if name.startswith("winequality"):
+        table = np.loadtxt(options.data / "csv" / f"{name}.csv", delimiter=";", skiprows=1)
+        whole = Sample(table[:, :-1], table[:, -1])
+    else:
+        whole = read(name, options)
+    sample = whole.draw(options.rows(n_rows), options.seed).standardised()
     return replace(sample, y=scale(sample.y))
 
 
@@ -109,7 +114,8 @@ class Family:
         return self.source(self.name(options), self.n_rows, options)
 
     def __call__(self, sample: Sample, watch: Watch, who: str, options: Options) -> None:
-        warnings.simplefilter("ignore", FutureWarning)
+        # scikit-learn deprecates `probability`, and a sigmoid kernel or a rare class is warned of.
+        warnings.simplefilter("ignore")
         # Enough cells that every worker starts, and imports its library.
         first = next(iter(self.grid))
         grid = {first: self.grid[first][:1] * options.threads * 2}
@@ -119,27 +125,15 @@ class Family:
     def scores(self, sample: Sample, who: str, options: Options) -> np.ndarray:
         """Each cell's mean score."""
         grid = {name: values[:: 3 if options.quick else 1] for name, values in self.grid.items()}
-        model = getattr(library(who), self.model)(tol=TOL, **self.settings)
-        if who != "svmlab":
-            model.set_params(cache_size=MEMORY / 2**20 / options.threads)
+        search = Search(who, options.threads, MEMORY)
+        model = search.model(family=self.model, **self.settings)
         if self.in_pipeline:
             model = make_pipeline(StandardScaler(), model)
         splitter = KFold if self.model.endswith("SVR") else StratifiedKFold
-        shared = {
-            "cv": splitter(options.folds, shuffle=True, random_state=options.seed),
-            "scoring": self.scoring,
-            "n_jobs": options.threads,
-            "error_score": "raise",
-        }
-        if who == "svmlab":
-            search = library(who).SweepCV(model, grid, memory=MEMORY, **shared)
-        else:
-            search = GridSearchCV(model, grid, **shared)
-        weights = np.random.default_rng(options.seed).uniform(0.2, 2, len(sample.y))
-        # A process for each core, with one thread each: independent fits share no lock that way.
-        with parallel_config("loky", inner_max_num_threads=1):
-            search.fit(sample.X, sample.y, **{"sample_weight": weights} if self.weighted else {})
-        return search.cv_results_["mean_test_score"]
+        cv = splitter(options.folds, shuffle=True, random_state=options.seed)
+        random = np.random.default_rng(options.seed)
+        weights = random.uniform(0.2, 2, len(sample.y)) if self.weighted else None
+        return search.scores(model, grid, sample, weights, cv=cv, scoring=self.scoring)
 
     def _few(self, sample: Sample) -> Sample:
         rows = replace(sample, X=np.arange(len(sample.y))).draw(WARM_UP_ROWS).X
@@ -147,7 +141,7 @@ class Family:
         return replace(few, X=few.X[:, rows]) if self.source is _matrix else few
 
 
-VALUES, LIBSVM_FIRST = ("abalone_scale", "cpu_small"), ("scikit-learn", "intelex")
+VALUES, LIBSVM_FIRST = ("abalone_scale", "winequality-white"), ("scikit-learn", "intelex")
 CALIBRATED: dict[str, Any] = {"settings": {"probability": True}, "compare": _same_best}
 FAMILIES = {
     "SVR": Family(VALUES, 1000, SHORT | {"epsilon": [0.01, 0.1, 0.5]}, "SVR", source=_values),

@@ -40,6 +40,34 @@ GRIDS = {
 LARGE_GRID = {"C": 4.0 ** np.arange(4) / 2, "gamma": 2.0 ** np.arange(-2, 2)}
 
 
+@dataclass(frozen=True)
+class Search:
+    """A contender's way to search a grid, with equal threads and memory."""
+
+    who: str
+    threads: int
+    memory: int
+
+    def model(self, **settings: Any) -> Any:
+        if self.who == "svmlab":
+            return estimator(self.who, self.threads, **settings)
+        return estimator(self.who, 1, cache_size=self.memory / 2**20 / self.threads, **settings)
+
+    def scores(
+        self, model: Any, grid: Any, sample: Sample, weights: Any = None, **options: Any
+    ) -> np.ndarray:
+        """Each cell's mean score."""
+        options |= {"n_jobs": self.threads, "error_score": "raise"}
+        if self.who == "svmlab":
+            search = library(self.who).SweepCV(model, grid, memory=self.memory, **options)
+        else:
+            search = GridSearchCV(model, grid, **options)
+        # A process for each core, with one thread each: independent fits share no lock that way.
+        with parallel_config("loky", inner_max_num_threads=1):
+            search.fit(sample.X, sample.y, **{} if weights is None else {"sample_weight": weights})
+        return search.cv_results_["mean_test_score"]
+
+
 @dataclass(frozen=True, eq=False)
 class Sweep:
     sample: Sample
@@ -61,17 +89,10 @@ class Sweep:
         grid = {name: values[:: 3 if options.quick else 1] for name, values in self.grid.items()}
         splitter = StratifiedKFold(options.folds, shuffle=True, random_state=options.seed)
         folds = list(splitter.split(X, y))
-        shared = {"cv": folds, "refit": False, "n_jobs": threads, "error_score": "raise"}
-        if who == "svmlab":
-            model = estimator(who, threads)
-            search = library(who).SweepCV(model, grid, memory=self.memory, **shared)
-            return search.fit(X, y).cv_results_["mean_test_score"]
-        build = partial(estimator, who, 1, cache_size=self.memory / 2**20 / threads)
+        search = Search(who, threads, self.memory)
         if who == "precomputed":
-            return _precomputed_scores(build, self.sample, grid, folds, threads)
-        # A process for each core, with one thread each: independent fits share no lock that way.
-        with parallel_config("loky", inner_max_num_threads=1):
-            return GridSearchCV(build(), grid, **shared).fit(X, y).cv_results_["mean_test_score"]
+            return _precomputed_scores(search.model, self.sample, grid, folds, threads)
+        return search.scores(search.model(), grid, self.sample, cv=folds, refit=False)
 
 
 def _precomputed_scores(

@@ -39,7 +39,7 @@ class InnerFolds:
         codes, n_classes = targets.y[whole.origins], len(targets.classes)
         weights = targets.weights[whole.origins] * classifier._class_weights(targets)[codes]
         dealt = _deal(_keys(classifier, X, len(targets.y))[whole.origins], whole.edges)
-        folds = []
+        folds: list[tuple[Indices, Task]] = []
         for fold in np.unique(dealt):
             kept, task = weights * (dealt != fold), whole
             if fold >= 0:
