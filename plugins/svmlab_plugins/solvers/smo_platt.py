@@ -7,7 +7,7 @@ from typing import NamedTuple, final
 import numpy as np
 
 from svmlab.core.arrays import EPSILON, Floats, Indices
-from svmlab.core.compiled import compiled, inlined
+from svmlab.core.compiled import compiled, finite, inlined
 from svmlab.core.problem import DualProblem
 from svmlab.core.standing import Standing
 from svmlab.registry import register
@@ -77,15 +77,26 @@ def _can_pair(state: _State, i: int, j: int, tol: float) -> bool:
     )
 
 
+@finite
+def _largest_gap(state: _State, i: int, first: int, stop: int) -> float:
+    """Between this variable's residual and a free one's. Without its place, the loop vectorises."""
+    own, largest, residuals = state.residuals[i], 0.0, state.residuals[first:stop]
+    beta, lower, upper = state.beta[first:], state.lower[first:], state.upper[first:]
+    for t in range(len(residuals)):
+        is_free = (lower[t] < beta[t]) & (beta[t] < upper[t])
+        largest = max(largest, abs(own - residuals[t]) * is_free)
+    return largest
+
+
 @inlined
 def _second_choice(state: _State, i: int, tol: float) -> int:
     """The free variable with the largest |E1 - E2|; else any free one that helps; else any."""
     first, stop = (0, state.split) if i < state.split else (state.split, len(state.beta))
-    best, largest = i, 0.0
-    for j in range(first, stop):
-        gap = abs(state.residuals[i] - state.residuals[j]) * _is_free(state, j)
-        if gap > largest:
-            best, largest = j, gap
+    largest, best = _largest_gap(state, i, first, stop), i
+    for j in range(first, stop if largest else 0):
+        if abs(state.residuals[i] - state.residuals[j]) == largest and _is_free(state, j):
+            best = j
+            break
     if _can_pair(state, i, best, tol):
         return best
     state.loop[RANDOM] = state.loop[RANDOM] * 48271 % 2147483647
