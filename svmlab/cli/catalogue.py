@@ -36,11 +36,12 @@ def catalogue(words: list[str]) -> None:
 def _entries(topic: str) -> Iterator[tuple[str, list[str]]]:
     if topic in SECTIONS:
         yield topic, _help(topic, SECTIONS[topic])
-    elif topic in CONTRACTS:
-        for name, plugin in registered(CONTRACTS[topic]).items():
-            yield f"{topic}={name}", _help(topic, plugin)
-    else:
-        for name, path in yaml_options(topic).items():
+        return
+    plugins = registered(CONTRACTS[topic]) if topic in CONTRACTS else {}
+    for name, plugin in plugins.items():
+        yield f"{topic}={name}", _help(topic, plugin)
+    for name, path in yaml_options(topic).items():
+        if name not in plugins:  # A preset, or an experiment.
             yield f"{topic}={name}", [_opening_comment(path)]
 
 

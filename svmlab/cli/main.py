@@ -105,6 +105,8 @@ def _dispatch(words: list[str], load: Callable[[str], ModuleType]) -> None:
         if flags:
             raise UserError(f"{command} takes no {min(flags)}.")
         overrides.remove(command)
+        if "runs=all" in overrides:  # Only the store knows them, so MLflow loads meanwhile.
+            TRACKER.launch()
         getattr(load(f"svmlab.cli.{COMMANDS[command]}"), COMMANDS[command])(overrides)
     else:
         _make_runs(overrides, sorted(flags), load)

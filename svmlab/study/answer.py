@@ -4,17 +4,17 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from svmlab.core.arrays import Flags
 from svmlab.data.dataset import Task
-from svmlab.study.baselines import Baseline
 from svmlab.study.intervals import Interval, Tally, jackknife
 from svmlab.study.model import Targets
 from svmlab.study.responses import Responses
-from svmlab.study.scorers import SCORER_FAILURES, apply_scorer
 from svmlab.study.scores import (
+    SCORER_FAILURES,
     SCORERS,
     is_loss,
     mean_auc,
@@ -23,6 +23,9 @@ from svmlab.study.scores import (
     scores_of,
 )
 from svmlab.study.target import NORMAL, NOVEL, Target
+
+if TYPE_CHECKING:
+    from svmlab.study.baselines import Baseline
 
 UNBOUNDED = ("mutual_info_score", "positive_likelihood_ratio")
 ONE_SIDED = ("normal_accepted", "novel_rejected")
@@ -78,7 +81,7 @@ class Judge:
     scorer: str | None
     seed: int
 
-    def answer(self, own: Responses, others: Mapping[Baseline, Responses]) -> Answer:
+    def answer(self, own: Responses, others: Mapping["Baseline", Responses]) -> Answer:
         standing = self._standing(own, complain=True)
         metric = list(standing.intervals)[-1]
         rivals = []
@@ -143,6 +146,9 @@ class Judge:
         classes = self._classes
         if scorer == "roc_auc" and classes is not None and (auc := mean_auc(said, classes)):
             return auc[scorer]
+        # Imported here, since `compare` starts a second sooner without scikit-learn.
+        from svmlab.study.scorers import apply_scorer
+
         return apply_scorer(scorer, said, classes)
 
 

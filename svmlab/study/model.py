@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from svmlab.core.axis import Axis
 from svmlab.core.errors import UserError
-from svmlab.core.kernel import Kernel
 from svmlab.core.plugin import Plugin
-from svmlab.core.solver import Solver
 from svmlab.data.dataset import Task
 
-if TYPE_CHECKING:  # `predict` starts a second sooner without scikit-learn.
+if TYPE_CHECKING:  # `predict` and `compare` start a second sooner without these.
     from sklearn.base import BaseEstimator
+
+    from svmlab.core.kernel import Kernel
+    from svmlab.core.solver import Solver
 
 Targets: TypeAlias = NDArray[Any]
 # The kernel and the solver of a run that names neither.
@@ -26,8 +27,8 @@ DEFAULTS = ("rbf", "smo")
 class Engine:
     """What a kernel machine is built from. `memory` is in bytes."""
 
-    kernel: Kernel
-    solver: Solver
+    kernel: "Kernel"
+    solver: "Solver"
     threads: int
     memory: int
 
@@ -108,7 +109,7 @@ class Model(Plugin, ABC):
             cause = f"model={self.name} has no kernel"
         return [f"{key} has no effect: {cause}." for key in unused]
 
-    def check(self, solver: Solver) -> None:
+    def check(self, solver: "Solver") -> None:
         if self.uses_kernel and self.needs_optimiser and not solver.optimises:
             raise UserError(
                 f"model={self.name} needs a solver that optimises, and solver={solver.name} only "

@@ -13,8 +13,6 @@ from svmlab.estimators.rank_scores import RANK_SCORERS
 from svmlab.study.model import Targets
 from svmlab.study.responses import Responses
 
-SCORER_FAILURES = (ValueError, AttributeError, TypeError)
-
 
 def scoring(scorer: str) -> Any:
     """What a sweep takes for this name."""

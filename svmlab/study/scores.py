@@ -19,6 +19,7 @@ SCORERS: Mapping[Task, tuple[str, ...]] = {
     Task.NOVELTY: ("balanced_accuracy",),
     Task.RANKING: ("ndcg", "pairwise_accuracy"),
 }
+SCORER_FAILURES = (ValueError, AttributeError, TypeError)
 SHORT_NAMES = {"root_mean_squared_error": "rmse", "mean_absolute_error": "mae"}
 
 

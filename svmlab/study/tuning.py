@@ -21,8 +21,8 @@ from svmlab.search.sweep import SweepCV
 from svmlab.search.trial import Trial
 from svmlab.study.plan import Plan
 from svmlab.study.sample import Sample, enough_of
-from svmlab.study.scorers import SCORER_FAILURES, needs_probabilities, scoring
-from svmlab.study.scores import SCORERS, as_metric
+from svmlab.study.scorers import needs_probabilities, scoring
+from svmlab.study.scores import SCORER_FAILURES, SCORERS, as_metric
 from svmlab.study.splits import Split
 from svmlab.study.target import Target
 

@@ -189,7 +189,14 @@ def test_each_yaml_file_selects_a_plugin(group):
     selected = {
         name: yaml.safe_load(p.read_text())["name"] for name, p in yaml_options(group).items()
     }
-    assert all(registry.lookup(CONTRACTS[group], selected[name]).name == name for name in selected)
+    plugins = registry.names(CONTRACTS[group])
+    assert set(selected.values()) <= set(plugins)
+    assert all(selected[name] == name for name in selected if name in plugins)
+
+
+def test_the_list_has_presets_beside_plugins(capsys):
+    assert main(["list", "tuning"]) == 0
+    assert "tuning=libsvm\n    The grid of LIBSVM" in capsys.readouterr().out
 
 
 def test_a_closed_pipe_gets_no_traceback():
