@@ -1,7 +1,7 @@
 """The unit of a search's results: one candidate on one split."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -91,18 +91,3 @@ def steady_sums(estimator: Any) -> AbstractContextManager[None]:
 
 def last_step(estimator: Any) -> Any:
     return estimator.steps[-1][1] if type(estimator) is Pipeline else estimator
-
-
-def identity(params: dict[str, Any]) -> Hashable:
-    """A key that is equal where these parameters are certainly the same."""
-    return tuple((name, _value_key(value)) for name, value in sorted(params.items()))
-
-
-def _value_key(value: Any) -> Hashable:
-    if isinstance(value, dict):
-        return tuple((key, _value_key(item)) for key, item in value.items())
-    try:
-        hash(value)
-    except TypeError:
-        return id(value)
-    return id(type(value)), value

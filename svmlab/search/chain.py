@@ -6,16 +6,13 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sklearn import config_context
-
 from svmlab.core.arrays import Floats
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
-from svmlab.core.proving import Evidence
 from svmlab.core.solution import Effort
-from svmlab.core.task import Fits
+from svmlab.core.task import Fits, Task
 from svmlab.estimators.probability import Calibration
-from svmlab.search.cells import Cell, Outcome, Outcomes, Search
+from svmlab.search.cells import Cell, Outcomes
 from svmlab.search.scoring import matrix_scores, scorer_scores
 from svmlab.search.settings import Setting
 from svmlab.search.table import Fold, Posed, Table
@@ -56,28 +53,27 @@ class Chain:
         """It names the chain, to a journal and between processes."""
         return next(iter(next(iter(self.legs.values())).first.Cs)), self.fold.split
 
-    def run(self, search: Search, gram: Gram, outcomes: Outcomes) -> None:
+    def run(self, gram: Gram, outcomes: Outcomes) -> None:
         """Legs with the same variables start from each other, and are scored together."""
         alike = defaultdict(list)
-        for leg in sorted(self.legs.values(), key=lambda leg: _held_sum(leg.posed)):
-            task = leg.posed.task
-            alike[leg.first.vote_key, task.rows.tobytes()].append(leg)
+        for leg in sorted(self.legs.values(), key=lambda leg: _held_sum(leg.posed.task)):
+            alike[leg.first.vote_key, leg.posed.task.rows.tobytes()].append(leg)
         for legs in alike.values():
-            outcomes |= self._run_alike(search, gram, legs)
+            outcomes |= self._run_alike(gram, legs)
 
-    def _run_alike(self, search: Search, gram: Gram, legs: list[Leg]) -> Outcomes:
+    def _run_alike(self, gram: Gram, legs: list[Leg]) -> Outcomes:
         solved: list[Fits] = []
         calibrations: list[Calibration] = []
         seconds = []
-        for place, leg in enumerate(legs):
+        for leg in legs:
             started, posed, solver = time.perf_counter(), leg.posed, leg.first.solver
-            start = _start(solved[-1], legs[place - 1].posed, posed) if place else None
+            start = _start(solved[-1], posed.task) if solved else None
             solved.append(posed.task.solve(gram, solver, leg.Cs, Effort.TOLERANCE, start))
             if posed.inner_folds is not None:
                 calibrations += posed.inner_folds.calibrations(solved[-1], gram, solver)
             seconds.append(time.perf_counter() - started)
-        started, fold = time.perf_counter(), self.fold
-        scores = matrix_scores(search, self.table, fold, legs[0].first, solved, calibrations, gram)
+        started, table, fold = time.perf_counter(), self.table, self.fold
+        scores = matrix_scores(table, fold, legs[0].first, solved, calibrations, gram)
         cells = [list(leg.cells()) for leg in legs]
         score_time = (time.perf_counter() - started) / sum(map(len, cells))
         outcomes, first_model = {}, 0
@@ -88,7 +84,7 @@ class Chain:
                 model = first_model + step
                 if scores is None:
                     calibration = calibrations[model] if calibrations else None
-                    found = self._ask_scorer(search, setting, kernel, fits, step, calibration)
+                    found = scorer_scores(table, fold, setting, kernel, fits, step, calibration)
                 else:
                     found = scores[model]
                 outcomes[number, fold.split] = {
@@ -103,37 +99,13 @@ class Chain:
             first_model += len(fits.Cs)
         return outcomes
 
-    def _ask_scorer(
-        self,
-        search: Search,
-        setting: Setting,
-        kernel: Kernel,
-        fits: Fits,
-        step: int,
-        calibration: Calibration | None,
-    ) -> Outcome:
-        started, table, targets = time.perf_counter(), self.table, self.fold.targets
-        evidence = Evidence(
-            setting.working(kernel, table.points),
-            table.points,
-            setting.solver,
-            fits,
-            step,
-            targets.classes,
-            len(targets.y),
-            setting.svm._budget(),
-        )
-        with config_context(**search.config):
-            scores = scorer_scores(search, table, self.fold, setting, kernel, evidence, calibration)
-        return scores | {"score_time": time.perf_counter() - started}
 
-
-def _held_sum(posed: Posed) -> float:
+def _held_sum(task: Task) -> float:
     """It is in proportion to nu, or zero where there is none."""
-    return posed.task.parts[0].problem.sums[0]
+    return task.parts[0].problem.sums[0]
 
 
-def _start(last: Fits, before: Posed, posed: Posed) -> Floats:
+def _start(last: Fits, task: Task) -> Floats:
     """The last leg's first answer, grown with nu. A smaller nu is the better one to start from."""
-    growth = _held_sum(posed) / _held_sum(before) if _held_sum(before) else 1.0
+    growth = _held_sum(task) / _held_sum(last.task) if _held_sum(last.task) else 1.0
     return last.answers.betas[0] * growth

@@ -1,11 +1,13 @@
 """Scoring the models of a chain on their held-out rows."""
 
 import copy
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.model_selection._validation import _score
 from sklearn.utils.metaestimators import _safe_split
 from sklearn.utils.validation import _check_method_params
@@ -23,7 +25,6 @@ from svmlab.search.table import Fold, Table
 
 
 def matrix_scores(
-    search: Search,
     table: Table,
     fold: Fold,
     setting: Setting,
@@ -32,7 +33,8 @@ def matrix_scores(
     gram: Gram,
 ) -> list[Outcome] | None:
     """The commonest scores of all these models at once, from the shared matrix. Else None."""
-    svm, names, metrics = setting.svm, search.scorer_names, METRICS.get(table.kind, {})
+    search, svm = table.search, setting.svm
+    names, metrics = search.scorer_names, METRICS.get(table.kind, {})
     if not all(isinstance(name, str | None) and name in metrics for name in names.values()):
         return None
     # A Pipeline's steps may treat their training rows differently in `fit` and in `transform`.
@@ -101,35 +103,38 @@ def _said(
 
 
 def scorer_scores(
-    search: Search,
     table: Table,
     fold: Fold,
     setting: Setting,
     kernel: Kernel,
-    evidence: Evidence,
+    fits: Fits,
+    step: int,
     calibration: Calibration | None,
 ) -> Outcome:
     """Any scores at all: the scorer gets a whole fitted estimator."""
+    started, search, targets = time.perf_counter(), table.search, fold.targets
     svm: Any = copy.copy(setting.svm)
     if hasattr(svm, "C"):
-        svm.C = evidence.fits.Cs[evidence.step]
-    svm._adopt(table.read_training_rows(svm, fold), fold.targets, kernel, evidence)
+        svm.C = fits.Cs[step]
+    working = setting.working(kernel, table.points)
+    n_rows, budget = len(targets.y), svm._budget()
+    evidence = Evidence(
+        working, table.points, setting.solver, fits, step, targets.classes, n_rows, budget
+    )
+    svm._adopt(table.read_training_rows(svm, fold), targets, kernel, evidence)
     if calibration is not None:
         svm._adopt_calibration(calibration)
     model, train = svm, search.splits[fold.split][0]
     if setting.in_pipeline:
         model = copy.copy(setting.estimator)
         model.steps = [*table.earlier_steps, (model.steps[-1][0], svm)]
-    return {
-        key: _score(
-            model,
-            *_safe_split(model, search.X, search.y, rows, train),
-            search.scorer,
-            _score_params(search, rows),
-            search.error_score,
-        )
-        for key, rows, _ in _sides(search, fold)
-    }
+    scores = {}
+    with config_context(**search.config):
+        for side, rows, _ in _sides(search, fold):
+            X, y = _safe_split(model, search.X, search.y, rows, train)
+            params = _score_params(search, rows)
+            scores[side] = _score(model, X, y, search.scorer, params, search.error_score)
+    return scores | {"score_time": time.perf_counter() - started}
 
 
 def _score_params(search: Search, rows: Indices) -> dict[str, Any]:

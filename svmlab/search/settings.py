@@ -18,7 +18,7 @@ from svmlab.core.points import Points
 from svmlab.core.solver import Solver
 from svmlab.estimators.base import BaseSVM
 from svmlab.estimators.kernels import GivenMatrix
-from svmlab.search.cells import BAD_INPUT, Search, identity, last_step
+from svmlab.search.cells import BAD_INPUT, Search, last_step
 
 RANKING_SCORERS = ("roc_auc", "average_precision")
 
@@ -66,7 +66,7 @@ class Setting:
         """Equal for settings that pose the same problems."""
         names = ("nu", "epsilon", "class_weight", "loss", "multi_class")
         values = {name: getattr(self.svm, name, None) for name in names}
-        return identity(values | {"seed": self.calibrates and (self.svm.random_state,)})
+        return _identity(values | {"seed": self.calibrates and (self.svm.random_state,)})
 
 
 def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list[Setting]:
@@ -78,7 +78,7 @@ def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list
         C = params.get(f"{prefix}C")
         # An odd C stays in the key, so that it is checked as any other parameter is.
         plain = isinstance(C, Real) and 0 < float(C) < float("inf")
-        groups[identity(params | {f"{prefix}C": Ellipsis} if plain else params)].append(number)
+        groups[_identity(params | {f"{prefix}C": Ellipsis} if plain else params)].append(number)
     # Even accuracy needs the probabilities, since they decide what `predict` says.
     ranks_only = all(name in RANKING_SCORERS for name in search.scorer_names.values())
     # An SVM holds no estimators for `set_params` to change, and a clone costs as much as a cell.
@@ -101,7 +101,9 @@ def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list
         earlier = {k: v for k, v in params.items() if not f"{k}__".startswith(prefix)}
         Cs = {n: float(candidates[n].get(f"{prefix}C", svm._C())) for n in numbers}
         calibrates = hasattr(svm, "predict_proba") and not ranks_only
-        settings.append(Setting(configured, svm, kernel, solver, identity(earlier), Cs, calibrates))
+        settings.append(
+            Setting(configured, svm, kernel, solver, _identity(earlier), Cs, calibrates)
+        )
     return settings
 
 
@@ -125,3 +127,18 @@ def _shares(search: Search, configured: Any, svm: Any, prefix: str) -> bool:
         return False
     own = {name for name in search.fit_params if name.startswith(prefix)}
     return own <= {f"{prefix}sample_weight"}
+
+
+def _identity(params: dict[str, Any]) -> Hashable:
+    """A key that is equal where these parameters are certainly the same."""
+    return tuple((name, _value_key(value)) for name, value in sorted(params.items()))
+
+
+def _value_key(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return tuple((key, _value_key(item)) for key, item in value.items())
+    try:
+        hash(value)
+    except TypeError:
+        return id(value)
+    return id(type(value)), value

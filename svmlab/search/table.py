@@ -49,7 +49,7 @@ class Table:
     """
 
     def __init__(self, search: Search, setting: Setting, split: int | None) -> None:
-        self._search, self._sample = search, None
+        self.search, self._sample = search, None
         self.earlier_steps: list[Any] = []
         if split is None or not setting.in_pipeline:
             X, y, weights = search.X, search.y, search.fit_params.get("sample_weight")
@@ -87,12 +87,12 @@ class Table:
 
     def read_training_rows(self, svm: BaseSVM, fold: Fold) -> Rows:
         """The fold's rows as `fit` would read them, so that `svm` learns their columns."""
-        search = self._search
+        search = self.search
         X, y = _safe_split(svm, search.X, search.y, search.splits[fold.split][0])
         return svm._read(X if self._sample is None else self._sample, y, None)[0]
 
     def _prepare(self, setting: Setting, split: int) -> tuple[Rows, Any, Any, int]:
-        search = self._search
+        search = self.search
         train, test = search.splits[split]
         both = np.concatenate([train, test])
         y = None if search.y is None else _safe_indexing(search.y, both)

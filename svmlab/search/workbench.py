@@ -100,7 +100,7 @@ class Workbench:
                 else:
                     source = nullcontext(make_gram(chain.working, plan.table.points, plan.budget))
                 with source as gram:
-                    chain.run(self._search, gram, outcomes)
+                    chain.run(gram, outcomes)
             finish(outcomes)
 
         # Chains start in order, so no more matrices are in use than there are threads.

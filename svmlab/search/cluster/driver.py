@@ -150,6 +150,7 @@ class Cluster:
         if client.status != "running":
             raise self._lost()
         try:
+            # In some versions `scheduler_info` gives a cached answer, with only a few workers.
             return client.sync(client.scheduler.identity, n_workers=-1)["workers"]
         except OSError as error:
             raise self._lost() from error
