@@ -5,7 +5,7 @@
 | sh | Each command must exit with 0 |
 | console | The same for each `$ command`, which must print the lines below it |
 | python, pycon | Executed, or run as a doctest, in the page's one namespace |
-| Any with `# FOLDER/FILE` in its first two lines | Written to that file |
+| Any with `# FOLDER/FILE` in its first two lines | Written to that file. A plugin must load |
 | text | Nothing |
 
 `outputs/FOLDER` and `RUN_ID` stand for the last run. A block is only composed or compiled if it has
@@ -16,6 +16,7 @@ import doctest
 import io
 import re
 import shlex
+import subprocess
 import tomllib
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
@@ -28,6 +29,7 @@ from docs.samples import python_names
 from svmlab.cli.main import main
 from svmlab.cli.overrides import expand
 from svmlab.cli.runner import job_of
+from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.stored_run import newest_run
 
 FILE_NAME = re.compile(r"(?:.*\n)??# ((?:plugins|experiments|conf)/[\w/]+\.\w+)")
@@ -56,6 +58,7 @@ class Reader:
         if named := FILE_NAME.match(block.text):
             Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
             Path(named[1]).write_text(block.text, encoding="utf-8")
+            load_local_plugins()
         elif block.language in ("sh", "console"):
             for line, shown in sessions(block):
                 printed = "".join(type_in(words, block.excuse) for words in commands(line))
@@ -104,7 +107,7 @@ def type_in(words, excuse):
         (why for key, why in STANDING_EXCUSES.items() if re.match(key, line)), ""
     )
     if words[0] == "head" and not excuse:
-        return "".join(Path(words[2]).read_text().splitlines(keepends=True)[: -int(words[1])])
+        return subprocess.check_output(words, text=True)
     if not (command := COMMAND.fullmatch(line)):
         assert excuse, f"This cannot be run, and no reason is given: {line}"
         return ""
