@@ -2,7 +2,6 @@
 
 import math
 import resource
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -17,13 +16,17 @@ from benchmarks.rows import Figure, Table
 from benchmarks.timing import Task, Timing, Watch, attempt
 
 THREADS = Table("Two threads against one")
-MEMORY = Table("Peak resident memory, MiB")
+MEMORY = Table("Peak resident memory under a cap, MiB")
 MIB = 2**20
 BUDGET_MIB = 200
+# Address space that each thread reserves for its stack and for BLAS, and barely touches.
+THREAD_MIB = 40
 
 
 def threads(options: Options) -> Iterator[Figure]:
-    for row in options.chosen(["svmguide1 sweep", "ijcnn1 fit"]):
+    for row in options.chosen(
+        ["svmguide1 sweep", "a5a sweep", "ijcnn1 fit", "a9a fit", "usps fit"]
+    ):
         name, stage = row.split()
         task: Task
         if stage == "sweep":
@@ -42,12 +45,18 @@ def _peak(task: Fit | Sweep, watch: Watch, who: str, options: Options) -> None:
     sample = task.train.dense() if isinstance(task, Fit) else task.sample
     # The process already holds one of the two copies of the data that it is allowed.
     allowed = (psutil.Process().memory_info().rss + sample.X.nbytes) / MIB + BUDGET_MIB
+    # Under this cap, an allocation past the allowance fails, whether it is touched or not.
+    cap = (
+        psutil.Process().memory_info().data
+        + sample.X.nbytes
+        + (BUDGET_MIB + THREAD_MIB * options.threads) * MIB
+    )
+    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
     if isinstance(task, Fit):
         task.fit(who, options, sample)
     else:
         task.scores(who, options)
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / MIB
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     watch.report("memory", Timing(0, (peak, allowed)))
 
 

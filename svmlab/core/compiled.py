@@ -1,5 +1,6 @@
 """How the inner loops are compiled."""
 
+import gc
 import sys
 import zlib
 from collections.abc import Callable
@@ -50,16 +51,28 @@ def inlined(function: F) -> F:
     return _compile(function, _REORDERED, forceinline=True, no_cpython_wrapper=True)
 
 
+def merged(function: F) -> F:
+    """Copy a function into its one caller. Numba optimises and assembles all that a function calls
+    again, so each level that is merged away shortens the first run."""
+    return _compile(function, {"contract"}, inline="always")
+
+
 def announced(function: F) -> F:
     """Say so when this function, which takes long to compile, is not in the cache."""
 
     class Announcer(event.Listener):
+        collecting = False
+
         def on_start(self, happening: Any) -> None:
             if happening.data["dispatcher"] is function:
                 print("svmlab: compiling for this machine, once (about 20 s)", file=sys.stderr)
+                # Collecting garbage would take an eighth of that time.
+                self.collecting = gc.isenabled()
+                gc.disable()
 
         def on_end(self, happening: Any) -> None:
-            pass
+            if happening.data["dispatcher"] is function and self.collecting:
+                gc.enable()
 
     event.register("numba:compile", Announcer())
     return function

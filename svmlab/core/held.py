@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
-from svmlab.core.compiled import inlined
+from svmlab.core.compiled import inlined, merged
 from svmlab.core.loops import add_rows
 from svmlab.core.recipe import NO_RECIPE, Recipe, write_rows
 from svmlab.core.sparse_rows import NO_ROWS, SparseRows
@@ -51,7 +51,7 @@ def entry(held: HeldRows, slot: int, column: int) -> float:
     return held.singles[at] if len(held.singles) else held.doubles[at]
 
 
-@inlined
+@merged
 def add_held_rows(
     total: Floats, held: HeldRows, slots: Indices, weights: Floats, start: int, stop: int
 ) -> None:
@@ -61,7 +61,7 @@ def add_held_rows(
         add_rows(total, held.doubles, slots, weights, start, stop)
 
 
-@inlined
+@merged
 def fetch(held: HeldRows, rows: Indices, chosen: Indices, missing: Indices) -> int:
     """Hold rows[chosen]. Returns how many were missing, or -1 if there is no recipe for them."""
     first, found = held.n_held[0], 0

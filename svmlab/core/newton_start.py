@@ -59,6 +59,14 @@ def if_useful(start: Floats, problem: DualProblem, gram: Gram) -> Floats | None:
     return beta if gain > 0 else None
 
 
+def _curvature(D: Any, F: Floats, weights: Floats) -> Floats:
+    """(D F)' diag(weights) (D F), through D F itself only where that is no larger than F."""
+    if D.shape[0] <= max(len(F), FEW_VARIABLES):
+        margins = D @ F
+        return margins.T @ (margins * weights[:, None])
+    return F.T @ ((D.T @ (D * weights[:, None])) @ F)
+
+
 def _minimise(
     D: Any, F: Floats, penalised: Floats, w: Floats, ridge: Floats, limits: Floats | float
 ) -> Floats:
@@ -76,13 +84,13 @@ def _minimise(
         )
 
     D, slacks = sparse.csr_array(D), 1 - D @ (F @ w)
+    back = D.T
     for _ in range(MOST_STEPS):
         checkpoint()
         alpha = multipliers(slacks)
         curved = np.flatnonzero((alpha > 0) & (alpha < limits))
-        coupling = D[curved].T @ (D[curved] / ridge[curved, None])
-        hessian = np.diag(penalised) + F.T @ (coupling @ F)
-        step = lstsq(hessian, (alpha @ D) @ F - penalised * w, lapack_driver="gelsy")[0]
+        hessian = np.diag(penalised) + _curvature(D[curved], F, 1 / ridge[curved])
+        step = lstsq(hessian, (back @ alpha) @ F - penalised * w, lapack_driver="gelsy")[0]
         change = D @ (F @ step)
         if not slope(0) < 0:
             break

@@ -6,7 +6,7 @@ Lagrangian, which acts as one more feature, constant within each sum.
 
 import math
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,15 @@ MOST_STEPS = 40
 PENALTY = 0.03
 # A variable sits out once its pull against its bound is this share of the violation.
 PRESSED = 0.02
+
+_PROGRESS = np.dtype(
+    [
+        ("active", int),  # how many of `order` are, and none once the goal is met
+        ("violation", float),  # in the last pass
+        ("review", float),  # the violation at which to look at every variable again
+        ("random", int),
+    ]
+)
 
 
 class _Model(NamedTuple):
@@ -68,14 +77,14 @@ def coordinate_descent(job: Job, state: State, points: Vectors, deadline: float)
     )
     moved = beta.copy()
     variables = Variables(rows, moved, lower, upper, job.targets)
-    order, memory = np.arange(len(beta)), np.array([len(beta), now["violation"], 0.0, 1.0])
+    order, memory = np.arange(len(beta)), np.array([(len(beta), now["violation"], 0, 1)], _PROGRESS)
     steps, most_steps = 0, min(job.rules.most_steps - now["iterations"], MOST_STEPS * len(beta))
-    while steps < most_steps and memory[0] and time.monotonic() < deadline:
+    while steps < most_steps and memory["active"][0] and time.monotonic() < deadline:
         checkpoint()
         allowance = float(min(most_steps - steps, STEPS_BETWEEN_PAUSES / (50 + points.width)))
         steps += _passes(model, variables, job.split, order, memory, 0.7 * now["goal"], allowance)
     # Where it got nowhere, its many half-moved variables would only burden the exact steps.
-    if memory[1] < now["violation"] / 2 or steps < MOST_STEPS * len(beta):
+    if memory["violation"][0] < now["violation"] / 2 or steps < MOST_STEPS * len(beta):
         beta[:] = DualProblem(rows, job.targets, lower, upper, job.split, sums).feasible(moved)
     return steps
 
@@ -124,23 +133,14 @@ def _passes(
     variables: Variables,
     split: int,
     order: Indices,
-    memory: Floats,
+    memory: Any,
     goal: float,
     allowance: float,
 ) -> int:
-    """Pass over the active variables in random order. Returns the number of steps.
-
-    `memory` keeps, between calls: how many of `order` are active (none, once the goal is met), the
-    last pass's violation, the next at which to look at every variable again, and the random state.
-    """
+    """Pass over the active variables in random order. Returns the number of steps."""
     rows, beta, lower, upper, targets = variables
-    active, violation, review, random, steps = (
-        int(memory[0]),
-        memory[1],
-        memory[2],
-        int(memory[3]),
-        0,
-    )
+    now, steps = memory[0], 0
+    active, violation, review, random = now.active, now.violation, now.review, now.random
     while active and steps < allowance:
         for k in range(active - 1):
             random = (random * 1664525 + 1013904223) & 0xFFFFFFFF
@@ -180,5 +180,5 @@ def _passes(
             active, violation = len(beta), 4 * violation + goal
         else:
             active = kept
-    memory[0], memory[1], memory[2], memory[3] = active, violation, review, random
+    now.active, now.violation, now.review, now.random = active, violation, review, random
     return steps

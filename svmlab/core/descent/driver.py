@@ -90,7 +90,8 @@ class _Run:
     state: State = field(init=False)
 
     def finish(self) -> None:
-        course, scratch, now = self.course, thread_scratch(), self.course.room.progress[0]
+        course, now = self.course, self.course.room.progress[0]
+        scratch = thread_scratch(course.rules)
         timed, deadline = (0, 0), time.monotonic() + self.time_limit
         while True:
             gram = self.gram

@@ -29,7 +29,7 @@ OVERSHOOT = 1.6
 
 @inlined
 def _tagged(score: Any, index: int) -> Any:
-    return i32(i32(f32(score).view(i32) & ~INDEX_BITS) | i32(index))
+    return i32(i32(score & ~INDEX_BITS) | i32(index))
 
 
 @inlined
@@ -44,7 +44,7 @@ def _move(residuals: Floats, step: float, row_i: Floats, row_j: Floats, rises: F
     for t in range(len(residuals)):
         residual = residuals[t] - f32(step) * (row_i[t] - row_j[t])
         residuals[t] = residual
-        best = max(best, _tagged((residual - RESIDUAL_FLOOR) * rises[t], t))
+        best = max(best, _tagged(f32((residual - RESIDUAL_FLOOR) * rises[t]).view(i32), t))
     return _index(best)
 
 
@@ -60,7 +60,7 @@ def _partner(
         # A float's bits are nearly its logarithm, so this ranks slope^2 / curvature with no
         # division. A slope of zero or less gives a negative integer, and so is never the best.
         score = i32(i32(slope.view(i32) >> i32(1)) - i32(curvature.view(i32) >> i32(2)))
-        best = max(best, i32(i32(score & ~INDEX_BITS) | i32(t)))
+        best = max(best, _tagged(score, t))
     j, steepest = _index(best), i32(0)
     if j < 0 or top - residuals[j] >= goal:
         return j

@@ -6,7 +6,7 @@ It returns to ask for kernel rows that it lacks, and now and then for Ctrl-C and
 import math
 
 from svmlab.core.arrays import EPSILON, Floats
-from svmlab.core.compiled import announced, compiled, inlined, inner
+from svmlab.core.compiled import announced, compiled, inner, merged
 from svmlab.core.descent.judging import judge, survey
 from svmlab.core.descent.levelling import level, measure_ease
 from svmlab.core.descent.pair_block import arrange
@@ -43,7 +43,7 @@ def _pass_over(job: Job, state: State, held: HeldRows, scratch: Scratch, n_moved
     state.progress[0].work += 2.0 * n_moved * len(job.targets)
 
 
-@inlined
+@merged
 def _open(job: Job, state: State, start: Floats, held: HeldRows, scratch: Scratch) -> bool:
     """Move on to the next problem. Returns whether the caller must work out its `fitted`."""
     now, (_, beta, lower, upper, _) = state.progress[0], state.variables
@@ -70,7 +70,7 @@ def _open(job: Job, state: State, start: Floats, held: HeldRows, scratch: Scratc
     return False
 
 
-@inner
+@merged
 def _begin(job: Job, state: State) -> None:
     """Move on to the next C, from the answer to the last."""
     now, (_, beta, lower, upper, _) = state.progress[0], state.variables
@@ -100,7 +100,7 @@ def _begin(job: Job, state: State) -> None:
     now.crawl = 0.0
 
 
-@inner
+@merged
 def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
     """Improve the chosen block, and pass over the rows that moved."""
     now, variables, room = state.progress[0], state.variables, scratch.block

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
-from svmlab.core.descent.state import EXACT_BLOCK, LARGEST_BLOCK, Variables
+from svmlab.core.descent.state import LARGEST_BLOCK, Rules, Variables
 
 # Rows of a pair block are padded to a multiple of this, so that no vector loop has a remainder.
 LANES = 32
@@ -50,10 +50,12 @@ _SHAPE = np.dtype(
 _per_thread = threading.local()
 
 
-def thread_scratch() -> Scratch:
+def thread_scratch(rules: Rules) -> Scratch:
     """Kept between solves: a sweep makes thousands, and fresh pages cost more than most of them."""
-    if not hasattr(_per_thread, "scratch"):
-        _per_thread.scratch = _allocate()
+    largest = getattr(_per_thread, "blocks", (0, 0))
+    if rules.pair_block > largest[0] or rules.exact_block > largest[1]:
+        _per_thread.blocks = rules.pair_block, rules.exact_block
+        _per_thread.scratch = _allocate(*_per_thread.blocks)
     return _per_thread.scratch
 
 
@@ -65,8 +67,8 @@ def _zeros(dtype: Any, *shape: int) -> Any:
     return spare[-spare.ctypes.data % 64 // spare.itemsize :][:count].reshape(shape)
 
 
-def _allocate() -> Scratch:
-    single, line, square = np.float32, LARGEST_BLOCK + LANES, EXACT_BLOCK * (EXACT_BLOCK + LANES)
+def _allocate(pair_block: int, exact_block: int) -> Scratch:
+    single, line, square = np.float32, LARGEST_BLOCK + LANES, (exact_block + LANES) ** 2
     return Scratch(
         chosen=_zeros(int),
         block=Variables(_zeros(int), _zeros(float), _zeros(float), _zeros(float), _zeros(float)),
@@ -80,7 +82,7 @@ def _allocate() -> Scratch:
             places=_zeros(int),
             n_gathered=_zeros(int),
             lean=_zeros(float),
-            values=_zeros(single, LARGEST_BLOCK**2),
+            values=_zeros(single, (pair_block + LANES) ** 2),
             diagonal=_zeros(single),
             residuals=_zeros(single),
             rises=_zeros(single, 2, line),

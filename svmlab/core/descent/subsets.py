@@ -45,7 +45,8 @@ def choose_subset(job: Job, state: State, most: int) -> Indices:
     else:
         size, pool = most, rows[(lower < beta) & (beta < upper)]
     n_drawn = min(len(pool), int((DRAWN_NEWCOMERS if fits else DRAWN_FREE) * size))
-    select(state, job.split, *survey(job, state), fits, size - n_drawn, thread_scratch().counts)
+    counts = thread_scratch(job.rules).counts
+    select(state, job.split, *survey(job, state), fits, size - n_drawn, counts)
     drawn = np.zeros(len(state.fitted), bool)
     drawn[random.choice(pool, n_drawn, replace=False)] = True
     return np.flatnonzero((state.levels == TAKEN) | drawn[rows])

@@ -4,7 +4,7 @@ Work is counted in multiply-adds. The figures here were tuned on real sweeps, wh
 by about a tenth at most when one is halved or doubled.
 """
 
-from svmlab.core.compiled import inner
+from svmlab.core.compiled import inner, merged
 from svmlab.core.descent.active_set import UNBOUNDED, exact_steps
 from svmlab.core.descent.pair_steps import pair_steps
 from svmlab.core.descent.scratch import Scratch
@@ -27,14 +27,14 @@ def _exact_work(job: Job, n_free: int) -> float:
     return size**3 / 3 + (60 + size) * (size + 64) * (2 * size + 128)
 
 
-@inner
+@merged
 def levels_next(state: State, held: HeldRows) -> bool:
     """Level between rounds, and again for as long as that cuts the violation."""
     now = state.progress[0]
     return len(held.neighbours.starts) > 0 and now.violation < LEVELLING_GAIN * now.levelled_from
 
 
-@inner
+@merged
 def plan_round(job: Job, state: State, held: HeldRows) -> tuple[bool, int]:
     """Choose the kind of steps. Returns whether to take every free variable, and how many more."""
     now, n = state.progress[0], len(job.targets)
@@ -63,7 +63,7 @@ def plan_round(job: Job, state: State, held: HeldRows) -> tuple[bool, int]:
     return False, job.rules.pair_block if coupled else SMALL_BLOCK
 
 
-@inner
+@merged
 def take_steps(job: Job, state: State, held: HeldRows, block: Variables, scratch: Scratch) -> None:
     """Improve the block's multipliers, and count the work."""
     now, size, n = state.progress[0], len(block.rows), len(job.targets)
