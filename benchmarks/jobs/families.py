@@ -51,7 +51,7 @@ def _wine(name: str, options: Options) -> Sample:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """The test rows are those that follow the training rows in a shuffled file, which repeats."""
+    """The test rows repeat the rest of the shuffled file or, if there is none, the training rows."""
 
     source: Callable[[str, Options], Sample]
     n_rows: int
@@ -77,7 +77,7 @@ CASES = {
     "NuSVR cal_housing": Case(_arff, 15_000, {}, "NuSVR"),
     "NuSVC mushrooms": Case(read, 8124, {"nu": 0.2}, "NuSVC"),
     "NuSVC ijcnn1": Case(_standardised, 20_000, {"nu": 0.1}, "NuSVC"),
-    "OneClassSVM usps": Case(read, 7291, {"nu": 0.1}, "OneClassSVM"),
+    "OneClassSVM usps": Case(read, 6000, {"nu": 0.1}, "OneClassSVM"),
     "OneClassSVM a9a": Case(read, 12_000, {"nu": 0.2}, "OneClassSVM"),
     "linear phishing": Case(_standardised, 11_055, {"kernel": "linear"}),
     "polynomial ijcnn1": Case(_standardised, 20_000, {"kernel": "poly", "coef0": 1}),
@@ -113,7 +113,8 @@ def _task(row: str, watch: Watch, who: str, options: Options) -> None:
     # LIBSVM numbers the classes in the order in which they first appear, the others by label.
     chosen = order[:n_rows]
     chosen = chosen[np.argsort(whole.y[chosen], kind="stable")] if who == "libsvm" else chosen
-    train, test = whole.take(chosen), whole.take(np.resize(np.roll(order, -n_rows), n_test))
+    others = order[n_rows:] if n_rows < len(order) else order
+    train, test = whole.take(chosen), whole.take(np.resize(others, n_test))
     gamma = case.settings.get("gamma") or _scale_gamma(whole.take(order[:1000]))
     settings = {"gamma": gamma, "cache_size": 2000} | case.settings
     if case.model.endswith("SVC"):

@@ -71,6 +71,13 @@ class Proof:
 _KINDS = np.array([kind.value for kind in RowKind])
 
 
+def kind_ranks(wrong: Flags, on_margin: Flags, inside: Flags) -> NDArray[np.int8]:
+    """Each row's place in RowKind, by the first of these that holds."""
+    kinds = RowKind.MISCLASSIFIED, RowKind.ON_MARGIN, RowKind.INSIDE_MARGIN, RowKind.BEYOND_MARGIN
+    *ranks, otherwise = map(list(RowKind).index, kinds)
+    return np.select([wrong, on_margin, inside], ranks, otherwise).astype(np.int8)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Certificate:
     """The proofs of a model's problems. Objectives add up; other figures are the worst part's.

@@ -36,9 +36,9 @@ class HeldRows(NamedTuple):
 
     @classmethod
     def empty(cls, room: Floats, recipe: Recipe = NO_RECIPE) -> "HeldRows":
-        arrays = (_NO_DOUBLES, room) if room.dtype == np.float32 else (room, _NO_SINGLES)
+        doubles, singles = (_NO_DOUBLES, room) if room.dtype == np.float32 else (room, _NO_SINGLES)
         size = room.shape[1]
-        return cls(*arrays, np.full(size, -1), np.zeros(1, int), np.zeros(size), recipe)
+        return cls(doubles, singles, np.full(size, -1), np.zeros(1, int), np.zeros(size), recipe)
 
 
 NOTHING_HELD = HeldRows.whole(_NO_DOUBLES)

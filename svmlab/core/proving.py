@@ -12,7 +12,7 @@ import numpy as np
 from svmlab.core.arrays import Floats
 from svmlab.core.ball import enclosing_radius
 from svmlab.core.bundle import Answers
-from svmlab.core.certificate import Certificate, Proof
+from svmlab.core.certificate import Certificate, Proof, kind_ranks
 from svmlab.core.convexity import all_convex
 from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
@@ -153,7 +153,7 @@ class Evidence:
             slacks=np.maximum(shortfalls, 0),
             free=(coefficients != 0) & ~bounded,
             bounded=bounded,
-            kind_ranks=np.select([wrong, on_margin, shortfalls > 0], [4, 2, 3], 1).astype(np.int8),
+            kind_ranks=kind_ranks(wrong, on_margin, shortfalls > 0),
             mistakes=None if found.mistakes is None else found.mistakes[step],
         )
 

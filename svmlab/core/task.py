@@ -10,8 +10,7 @@ from typing import Self
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices
-from svmlab.core.bands import Bands
-from svmlab.core.bundle import Answers, Bundle, parted
+from svmlab.core.bundle import Answers, Bundle
 from svmlab.core.expansion import add_up, chunks, group_terms
 from svmlab.core.formulations import Formulation, Ranking
 from svmlab.core.gram import Gram, WholeGram
@@ -19,12 +18,9 @@ from svmlab.core.held_out import matrix_decisions
 from svmlab.core.kernel import Kernel
 from svmlab.core.pairs import PairsPart, ordered_pairs
 from svmlab.core.part import Part
-from svmlab.core.problem import DualProblem
-from svmlab.core.resources import budget_share
-from svmlab.core.solution import Effort, Solutions, StopReason
+from svmlab.core.sharing import solve_parts
+from svmlab.core.solution import Effort, StopReason
 from svmlab.core.solver import Solver
-from svmlab.core.streaming_gram import WHOLE_ROWS
-from svmlab.core.workers import parallel_map, team_size
 
 # Fits of up to this many rows go on to the exact optimum, which costs them next to nothing.
 POLISHED_ROWS = 300
@@ -32,7 +28,6 @@ POLISHED_ROWS = 300
 LARGEST_C = 1e100
 # Against the rest, a class of no weight has this decision value: finite, and below any other.
 NO_CHANCE = -1e30
-MANY_PAIRS, MUCH_SUPPORT = 10, 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,12 +123,7 @@ class Task:
         effort = Effort.EXACT if len(self.rows) <= POLISHED_ROWS else effort
         if not any(self.parts[0].problem.sums):
             Cs = [C if C < LARGEST_C else math.inf for C in Cs]
-        # One call solves them all, unless each is long enough to be worth a thread.
-        at_once = team_size() == 1 or gram.size <= WHOLE_ROWS
-        if isinstance(gram, WholeGram) and self.parts[0].is_plain and at_once:
-            answers = solver.solve_all(self._bundle, Cs, gram, start, effort)
-        else:
-            answers = self._solve_apart(gram, solver, Cs, effort, start)
+        answers = solve_parts(self, gram, solver, Cs, effort, start)
         factors, own_biases = self.formulation.decode(answers)
         biases = np.tile(self.biases, (len(Cs), 1))
         biases[:, self.outputs] += own_biases.T
@@ -154,37 +144,8 @@ class Task:
         return np.concatenate([part.places for part in self.parts])
 
     @cached_property
-    def _bundle(self) -> Bundle:
+    def bundle(self) -> Bundle:
         return Bundle.of([part.problem for part in self.parts])
-
-    def _solve_apart(
-        self, gram: Gram, solver: Solver, Cs: Sequence[float], effort: Effort, start: Floats | None
-    ) -> Answers:
-        """Each problem on a matrix of its own, side by side."""
-        # The share does not depend on the number of threads, so neither does the answer.
-        share = budget_share(gram.budget, len(self.parts))
-        starts = parted(start, [part.problem for part in self.parts])
-
-        def solve(index: int) -> Solutions:
-            part = self.parts[index]
-            problem, own = part.focus(gram, share)
-            return part.solve(problem, Cs, own, solver, starts[index], effort)
-
-        def solve_all(numbers: list[int], problems: list[DualProblem], whole: Gram) -> Answers:
-            near = None if start is None else np.concatenate([starts[k] for k in numbers])
-            return solver.solve_all(Bundle.of(problems), Cs, whole, near, effort)
-
-        found, bands = [], Bands(self.rows, self.edges)
-        in_pairs = self.n_lines == len(self.edges) - 2 and self.parts[0].is_plain
-        in_pairs &= gram.held is None
-        if in_pairs and len(self.parts) >= MANY_PAIRS and bands.most_at_once(gram.budget):
-            # Larger pairs compute only the rows that they need, unless the first needs most.
-            small = len(self._places) <= WHOLE_ROWS * len(self.parts)
-            found = [] if small else [solve(0)]
-            if small or np.mean(found[0].betas[-1] != 0) > MUCH_SUPPORT:
-                return Answers.of(bands.solve(gram, self.parts, solve_all))
-        rest = range(len(found), len(self.parts))
-        return Answers.of(found + parallel_map(solve, rest, gram.budget // share))
 
 
 @dataclass(frozen=True, eq=False)

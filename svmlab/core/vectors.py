@@ -17,7 +17,7 @@ from svmlab.core.distances import mend_close_distances
 from svmlab.core.errors import UserError
 from svmlab.core.loops import dot
 from svmlab.core.points import Points
-from svmlab.core.recipe import NO_RECIPE, Recipe, padded_by_feature
+from svmlab.core.recipe import Recipe, padded_by_feature
 from svmlab.core.sparse_rows import NO_ROWS, SparseRows, add_products, add_sparse_rows
 
 # A sparse column costs its density squared, a dense one about a seventieth: they meet near here.
@@ -25,6 +25,8 @@ DENSE_SHARE = 0.12
 # Up to this many entries, sparse input takes the very same path as dense input.
 SMALL_ENTRIES = 100_000
 CENTRE_SAMPLE, FILL_SAMPLE = 127, 509
+# Every partial sum of a squared distance is then under 2^24. Narrower rows gain nothing.
+LARGEST_WHOLE, WIDE = 2.0**22, 48
 LARGEST_NORM = np.finfo(np.float64).max / 4
 
 
@@ -41,12 +43,16 @@ class Coordinates:
 @final
 @dataclass(frozen=True, eq=False)
 class Vectors(Points):
-    """For distances, `dense` ends in 1 and |x|^2, so that one product gives |x - z|^2."""
+    """For distances, `dense` ends in 1 and |x|^2, so that one product gives |x - z|^2.
+
+    If it holds only small `whole` numbers, as one-hot columns do, float32 multiplies it exactly.
+    """
 
     coordinates: Coordinates
     dense: Floats
     rest: SparseRows | None
     squared_norms: Floats
+    whole: bool
 
     @classmethod
     def of(
@@ -70,12 +76,12 @@ class Vectors(Points):
     def _placed(cls, coordinates: Coordinates, values: Floats, rest: SparseRows | None) -> Self:
         dense = np.empty((len(values), values.shape[1] + 2 * coordinates.distances))
         norms = np.zeros(len(values)) if rest is None else rest.squared_norms()
-        if (
-            not _centre(np.require(values, float, ["C", "W"]), coordinates.centre, dense, norms)
-            < LARGEST_NORM
-        ):
+        values = np.require(values, float, ["C", "W"])
+        largest, fractions = _centre(values, coordinates.centre, dense, norms)
+        if not largest < LARGEST_NORM:
             raise UserError("X is so large that its squares overflow. Scale it first.")
-        return cls(coordinates, dense, rest, norms)
+        whole = rest is None and not fractions and largest < LARGEST_WHOLE
+        return cls(coordinates, dense, rest, norms, whole)
 
     def __len__(self) -> int:
         return len(self.dense)
@@ -84,7 +90,8 @@ class Vectors(Points):
         if isinstance(rows, slice) and rows == slice(0, len(self)):
             return self
         rest = None if self.rest is None else self.rest.take(rows)
-        return type(self)(self.coordinates, self.dense[rows], rest, self.squared_norms[rows])
+        norms = self.squared_norms[rows]
+        return type(self)(self.coordinates, self.dense[rows], rest, norms, self.whole)
 
     def place(self, X: Rows) -> Self:
         if X.shape[1:] != ((width := self.coordinates.n_columns),):
@@ -92,6 +99,8 @@ class Vectors(Points):
         return self._placed(self.coordinates, *_split(X, self.coordinates.dense_columns))
 
     def base(self, others: Self, columns: slice) -> Floats:
+        if self.whole and others.whole and min(self.width, len(self)) >= WIDE:
+            return self._exact_single.base(others._exact_single, columns).astype(float)
         right = others.dense[columns]
         out = self._left @ right.T
         distances, first = self.coordinates.distances, columns.start or 0
@@ -126,11 +135,11 @@ class Vectors(Points):
 
     def single(self) -> Self:
         with np.errstate(over="ignore"):
-            return replace(self, dense=self.dense.astype(np.float32))
+            return replace(self, dense=self.dense.astype(np.float32), whole=False)
 
     def recipe(self, curve: Curve) -> Recipe:
         if self.dtype != np.float32:
-            return NO_RECIPE
+            return super().recipe(curve)
         dense = curve, self._left, padded_by_feature(self.dense)
         if self.rest is None:
             return Recipe(*dense)
@@ -149,7 +158,7 @@ class Vectors(Points):
         return self.dense @ self.coordinates.centre
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), (self.coordinates, self.dense, self.rest, self.squared_norms)
+        return type(self), (self.coordinates, self.dense, self.rest, self.squared_norms, self.whole)
 
     def combination(self, coefficients: Floats) -> Floats:
         if self.rest is None:
@@ -166,6 +175,10 @@ class Vectors(Points):
         if self.rest is None:
             return self.dense @ w
         return self.dense @ w[self.coordinates.dense_columns] + self.rest.dot(w)
+
+    @cached_property
+    def _exact_single(self) -> Self:
+        return self.single()
 
     @property
     def _factor(self) -> float:
@@ -201,15 +214,19 @@ def _split(X: Rows, dense_columns: Indices | None) -> tuple[Floats, SparseRows |
 
 
 @vectorised
-def _centre(values: Floats, centre: Floats, out: Floats, norms: Floats) -> float:
-    """Fill `out` with the centred rows, and add their squares to `norms`. Returns the largest."""
-    largest = 0.0
+def _centre(values: Floats, centre: Floats, out: Floats, norms: Floats) -> tuple[float, int]:
+    """Fill `out` with the centred rows, and add their squares to `norms`.
+
+    Returns the largest norm, and how many entries are not whole numbers.
+    """
+    largest, fractions = 0.0, 0
     for row in range(len(out)):
         source, target = values[row], out[row]
         for k in range(len(centre)):
             target[k] = source[k] - centre[k]
+            fractions += target[k] != np.floor(target[k])
         norms[row] += dot(target[: len(centre)], target)
         largest = max(largest, norms[row])
         if len(target) > len(centre):
             target[-2], target[-1] = 1.0, norms[row]
-    return largest
+    return largest, fractions

@@ -222,3 +222,10 @@ def test_every_way_to_give_a_kernel_gives_the_same_model(make, n):
 def test_a_block_of_rows_with_different_widths_is_refused():
     with pytest.raises(UserError, match="need 50000 features"):
         lookup(Kernel, "rbf")(gamma=1).block(np.ones((50, 2)), np.ones((3, 50_000)))
+
+
+@pytest.mark.parametrize("largest", [1, 200, 3000])
+def test_whole_numbers_give_exact_distances_whatever_their_size(largest):
+    X = np.random.default_rng(0).integers(0, largest + 1, (100, 64)).astype(float)
+    points = lookup(Kernel, "rbf")().points(X, balanced=True)
+    assert (points.base(points, slice(None)) == ((X[:, None] - X) ** 2).sum(axis=2)).all()
