@@ -101,9 +101,7 @@ def shareable_settings(search: Search, candidates: list[dict[str, Any]]) -> list
         earlier = _identity({k: v for k, v in params.items() if not f"{k}__".startswith(prefix)})
         Cs = {n: float(candidates[n].get(f"{prefix}C", svm._C())) for n in numbers}
         calibrates = hasattr(svm, "predict_proba") and not ranks_only
-        settings.append(
-            Setting(configured, svm, kernel, solver, earlier, Cs, calibrates)
-        )
+        settings.append(Setting(configured, svm, kernel, solver, earlier, Cs, calibrates))
     return settings
 
 
