@@ -40,6 +40,7 @@ class Layout(NamedTuple):
 class Bundle:
     problems: Sequence[DualProblem]
     layout: Layout
+    sums: Floats
 
     @classmethod
     def of(cls, problems: Sequence[DualProblem]) -> Self:
@@ -59,17 +60,16 @@ class Bundle:
             spans=spans,
             span_edges=span_edges,
         )
-        return cls(problems, layout)
+        return cls(problems, layout, np.array([s for each in problems for s in each.sums], float))
 
     def feasible(self, C: float, near: Floats | None) -> Floats:
         """What each problem, scaled by C, makes of its share of `near`."""
         layout = self.layout
         beta = np.zeros(len(layout.rows)) if near is None else np.array(near, float)
-        sums = np.array([total for problem in self.problems for total in problem.sums], float)
-        if near is not None or sums.any():
+        if near is not None or self.sums.any():
             edges = np.union1d(layout.edges, layout.edges[:-1] + layout.splits)
             bounds = times(layout.lower, C), times(layout.upper, C)
-            make_feasible(beta, *bounds, edges, times(sums, C))
+            make_feasible(beta, *bounds, edges, times(self.sums, C))
         return beta
 
 

@@ -2,13 +2,13 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from svmlab.core.arrays import Floats, Indices, Rows
+from svmlab.core.arrays import Flags, Floats, Indices, Rows
 from svmlab.core.expansion import class_pairs
 from svmlab.core.gram import Gram
 from svmlab.core.resources import budget_share
@@ -22,24 +22,30 @@ from svmlab.estimators.probability import Calibration
 FOLDS = 5
 
 
+class Fold(NamedTuple):
+    """`held` are positions in the whole task's rows. The others pose the `task`, whose variables
+    are those of the whole that are `kept`."""
+
+    held: Indices
+    task: Task
+    kept: Flags
+
+
 @dataclass(frozen=True, eq=False)
 class InnerFolds:
-    """They depend on neither C nor the kernel's settings, so a sweep poses them once.
-
-    Each fold is some positions in the whole task's rows, and the task that the others pose.
-    """
+    """They depend on neither C nor the kernel's settings, so a sweep poses them once."""
 
     classifier: Any
     codes: Indices
     weights: Floats
-    folds: list[tuple[Indices, Task]]
+    folds: list[Fold]
 
     @classmethod
     def of(cls, classifier: Any, X: Rows, targets: Targets, whole: Task) -> Self:
         codes, n_classes = targets.y[whole.origins], len(targets.classes)
         weights = targets.weights[whole.origins] * classifier._class_weights(targets)[codes]
         dealt = _deal(_keys(classifier, X, len(targets.y))[whole.origins], whole.edges)
-        folds: list[tuple[Indices, Task]] = []
+        folds, members = [], np.concatenate([part.members for part in whole.parts])
         for fold in np.unique(dealt):
             kept, task = weights * (dealt != fold), whole
             if fold >= 0:
@@ -47,7 +53,7 @@ class InnerFolds:
                 task = Task.of_classes(
                     formulation, whole.rows, codes, kept, n_classes, classifier._against_rest()
                 )
-            folds.append((np.flatnonzero(dealt == fold), task))
+            folds.append(Fold(np.flatnonzero(dealt == fold), task, dealt[members] != fold))
         return cls(classifier, codes, weights, folds)
 
     def calibrations(self, whole: Fits, gram: Gram, solver: Solver) -> list[Calibration]:
@@ -60,11 +66,12 @@ class InnerFolds:
         ballot = self.classifier._ballot(n_classes)
         gram, at_once = _side_by_side(gram, whole.task)
 
-        def hold_out(fold: tuple[Indices, Task]) -> None:
-            held, task = fold
+        def hold_out(fold: Fold) -> None:
+            held, task, kept = fold
             fits = whole
             if task is not whole.task:
-                fits = task.solve(gram, solver, whole.Cs, Effort.TOLERANCE, _start(whole, task))
+                start = whole.answers.betas[0, kept]
+                fits = task.solve(gram, solver, whole.Cs, Effort.TOLERANCE, start)
             for chunk in fits.decisions(gram, whole.task.rows[held]):
                 rows, held = np.split(held, [chunk.shape[1]])
                 outputs = chunk.reshape(n_steps, -1, len(rows)).swapaxes(0, 1)
@@ -87,13 +94,6 @@ def _side_by_side(gram: Gram, whole: Task) -> tuple[Gram, int]:
     own = copy.copy(gram)
     own.budget = budget_share(gram.budget, FOLDS)
     return own, gram.budget // own.budget
-
-
-def _start(whole: Fits, task: Task) -> Floats:
-    """The whole task's first answer, less the variables that this one lacks."""
-    kept = np.zeros(len(whole.task.rows), bool)
-    kept[task.origins] = True
-    return whole.answers.betas[0, kept[np.concatenate([part.members for part in whole.task.parts])]]
 
 
 def _keys(classifier: Any, X: Rows, n_rows: int) -> Floats:

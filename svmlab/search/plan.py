@@ -33,7 +33,9 @@ class Plan:
     def of(cls, group: Group, table: Table, n_splits: int, memory: int, room: int) -> Self:
         base, chains = table.base, _chains(group, table)
         narrow = table.points.width <= NARROW and not table.points.has_fixed_tiles
-        streams = narrow and len(table.folds) == 1 and all(map(_is_one_problem, chains))
+        # A Pipeline gives each fold its own matrices, and so does gamma="scale".
+        unshared = len({chain.working for chain in chains}) == len(chains)
+        streams = narrow and unshared and all(map(_is_one_problem, chains))
         streams = streams and not any(base.saturates(chain.working) for chain in chains)
         wants_base = len(group.settings) > 1 or base.mirrored
         if wants_base and not streams and 3 * base.n_bytes <= room:
