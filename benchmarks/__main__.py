@@ -30,6 +30,7 @@ JOBS = {
     "family-fit": "families:family_fit",
     "family-predict": "families:family_predict",
     "linear": "linear:linear",
+    "large-linear": "linear:large_linear",
     "small": "small:small",
     "command": "command:command",
     "nested": "command:nested",

@@ -15,6 +15,7 @@ from benchmarks.rows import Race, Table
 from benchmarks.timing import Watch, race
 
 LINEAR = Table("One linear fit, C = 1", 2, 1)
+LARGE = Table("One linear fit of generated sparse rows")
 C = 1.0
 # LIBLINEAR's default. Both sides stop when the residuals of the dual agree this closely.
 TOL = 0.1
@@ -38,6 +39,24 @@ def _fit(sample: Sample, watch: Watch, who: str, options: Options) -> None:
     few, rows = stored(who, sample.draw(WARM_UP_ROWS)), stored(who, sample)
     model.fit(few.X, few.y)
     watch("fit", partial(model.fit, rows.X, rows.y), lambda m: objective(m.coef_, m.intercept_[0]))
+
+
+def _generated(n_rows: int, seed: int) -> Sample:
+    """Rows like text, with 30 of 100,000 columns each, and noisy labels."""
+    random, shape = np.random.default_rng(seed), (n_rows, 100_000)
+    X = sparse.csr_matrix(sparse.random_array(shape, density=3e-4, rng=random) / 3)
+    noisy = X @ random.normal(size=shape[1]) + 0.3 * random.normal(size=n_rows)
+    return Sample(X, np.sign(noisy))
+
+
+def _fit_generated(n_rows: int, watch: Watch, who: str, options: Options) -> None:
+    _fit(_generated(options.rows(n_rows), options.seed), watch, who, options)
+
+
+def large_linear(options: Options) -> Iterator[Race]:
+    for n_rows in (10**5, 10**6):
+        timings = race(partial(_fit_generated, n_rows), ["fit"], ["liblinear"], options)["fit"]
+        yield Race(LARGE, f"{n_rows:,} rows", timings, judge(no_worse_objective, timings))
 
 
 def linear(options: Options) -> Iterator[Race]:

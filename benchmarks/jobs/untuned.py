@@ -1,4 +1,4 @@
-"""Sweeps and fits on data, grids and settings that played no part in tuning the solver."""
+"""Sweeps and fits on data, grids and settings that the solver was not optimised on."""
 
 from collections.abc import Iterator
 
@@ -19,8 +19,10 @@ SIZES = {"phishing": 2500, "ijcnn1": 2500, "mushrooms": 1200}
 GRID = {"C": np.geomspace(0.1, 1000, 9), "gamma": np.geomspace(1e-4, 1, 9)}
 SETTINGS = {
     "a5a": {"C": 20.0, "gamma": 0.02},
-    "mushrooms": {"C": 3.0, "gamma": 0.3},
     "splice": {"C": 2.0, "gamma": 0.01},
+    "svmguide1": {"C": 50.0, "gamma": 1e-4},
+    "mushrooms": {"C": 3.0, "gamma": 0.3},
+    "w8a": {"C": 50.0, "gamma": 0.01},
 }
 
 

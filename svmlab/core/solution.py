@@ -44,10 +44,11 @@ class Effort(IntEnum):
     """How far past its tolerance a solver is invited to go.
 
     A sweep's cells need just the TOLERANCE. At a large C that can leave a wide duality gap, so a
-    model to keep gets a SMALL_GAP too, and a small one goes on to the EXACT optimum.
+    model to keep gets a SMALL_GAP too, and a small one goes on to the EXACT optimum. A
+    classifier's certificate closes that gap by scaling w, so it narrows it only IF_CHEAP.
     """
 
-    TOLERANCE, SMALL_GAP, EXACT = range(3)
+    TOLERANCE, IF_CHEAP, SMALL_GAP, EXACT = range(4)
 
 
 @dataclass(frozen=True, eq=False)

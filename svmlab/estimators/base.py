@@ -4,18 +4,13 @@ import copy
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn import get_config
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import _safe_indexing
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import _num_samples, check_is_fitted
 
 from svmlab.core.arrays import Floats, Indices, Rows
@@ -26,47 +21,20 @@ from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.points import Tabulated
 from svmlab.core.proving import Evidence, Untested
-from svmlab.core.resources import thread_count
 from svmlab.core.solution import Effort, StopReason
-from svmlab.core.solver import Solver
 from svmlab.core.streaming_gram import make_gram
 from svmlab.core.task import Task
-from svmlab.core.workers import threads
 from svmlab.estimators.advice import INDEFINITE, advice
 from svmlab.estimators.inputs import Targets, checked_rows, checked_weights, refuse_no_weight
-from svmlab.estimators.kernels import GivenMatrix, kernel_from
-from svmlab.registry import lookup
-
-C_RANGE = [Interval(Real, 0.0, None, closed="right")]
-NU_RANGE = [Interval(Real, 0.0, 1.0, closed="right")]
-MOST_BYTES = 2**60
-TINY_WORK, THREADED_ENTRIES = 2**17, 2**18
-PLAIN_TYPES = frozenset({str, int, float, bool, type(None)})
+from svmlab.estimators.kernels import GivenMatrix
+from svmlab.estimators.parameters import Parameters
 
 
-class BaseSVM(BaseEstimator, ABC):
+class BaseSVM(Parameters, ABC):
     """A subclass reads its targets and poses its Task. A sweep calls those same steps."""
 
     _balanced: ClassVar[bool] = True
-    _last_valid: ClassVar[object] = None
     _proof: Evidence | Untested | Certificate
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "kernel": [str, Kernel, callable],
-        "degree": [Interval(Integral, 0, None, closed="left")],
-        "gamma": [StrOptions({"scale", "auto"}), Interval(Real, 0.0, None, closed="left")],
-        "coef0": [Interval(Real, None, None, closed="neither")],
-        "tol": [Interval(Real, 0.0, None, closed="neither")],
-        "shrinking": ["boolean"],
-        "cache_size": [Interval(Real, 0, None, closed="neither")],
-        "verbose": ["verbose"],
-        "max_iter": [Interval(Integral, -1, None, closed="left")],
-        "solver": [str, Solver],
-        "n_jobs": [
-            Interval(Integral, None, -1, closed="right"),
-            Interval(Integral, 1, None, closed="left"),
-            None,
-        ],
-    }
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model. A weight of k counts a row k times, and 0 leaves it out."""
@@ -82,7 +50,8 @@ class BaseSVM(BaseEstimator, ABC):
             gram = make_gram(working, points, budget)
             if solver.optimises and not solver.needs_convexity:
                 gram.presume_convexity()
-            fits = task.solve(gram, solver, [self._C()], Effort.SMALL_GAP)
+            effort = Effort.IF_CHEAP if task.formulation.separates else Effort.SMALL_GAP
+            fits = task.solve(gram, solver, [self._C()], effort)
             evidence = Evidence(
                 working, points, solver, fits, 0, targets.classes, len(points), budget
             )
@@ -126,17 +95,6 @@ class BaseSVM(BaseEstimator, ABC):
         values.flags.writeable = False
         return w
 
-    def set_params(self, **params: Any) -> Self:
-        """As in scikit-learn. `kernel__sigma` and the like set the fields of a Kernel object."""
-        own = {name: params.pop(name) for name in list(params) if name.startswith("kernel__")}
-        super().set_params(**params)
-        if own and not isinstance(self.kernel, Kernel):
-            raise UserError(f"{min(own)} needs a Kernel object, not kernel={self.kernel!r}.")
-        if own:
-            changes = {name.removeprefix("kernel__"): value for name, value in own.items()}
-            self.kernel: Any = self.kernel.replace(**changes)
-        return self
-
     def __getstate__(self) -> dict[str, Any]:
         """Keep no training rows but the support vectors."""
         state = dict(super().__getstate__())
@@ -157,18 +115,6 @@ class BaseSVM(BaseEstimator, ABC):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_expansion")
 
-    @classmethod
-    @cache
-    def _get_param_names(cls) -> list[str]:
-        """A sweep clones for every width, and reading the signature costs as much as a cell."""
-        return super()._get_param_names()
-
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        """Store a constructor's arguments untouched, as scikit-learn requires."""
-        for name, value in arguments.items():
-            if name != "self":
-                setattr(self, name, value)
-
     @abstractmethod
     def _read_targets(self, y: Any, weights: Floats) -> Targets: ...
 
@@ -181,39 +127,6 @@ class BaseSVM(BaseEstimator, ABC):
     def _orientation(self) -> float:
         """-1 where scikit-learn's attributes speak for the first class of a pair."""
         return 1.0
-
-    def _kernel(self) -> Kernel:
-        kernel = kernel_from(self.kernel, gamma=self.gamma, degree=self.degree, coef0=self.coef0)
-        self._solver().check(kernel)
-        return kernel
-
-    def _solver(self) -> Solver:
-        if isinstance(self.solver, Solver):
-            return self.solver
-        max_iter = None if self.max_iter < 0 else self.max_iter
-        plugin = lookup(Solver, self.solver)  # type: ignore[type-abstract]
-        return plugin(tol=self.tol, max_iter=max_iter)
-
-    def _threads(self, n_entries: int) -> AbstractContextManager[None]:
-        """Starting threads, or even pinning BLAS, costs more than a very small job does."""
-        if n_entries * getattr(self, "n_features_in_", TINY_WORK) < TINY_WORK:
-            return nullcontext()
-        return threads(thread_count(self.n_jobs) if n_entries > THREADED_ENTRIES else 1)
-
-    def _validate_params(self) -> None:
-        """scikit-learn's check takes a third of a small fit, so plain values are checked once."""
-        values = tuple(vars(self).get(name) for name in self._parameter_constraints)
-        kinds = tuple(map(type, values))
-        key = (type(self), kinds, values) if PLAIN_TYPES.issuperset(kinds) else None
-        if key is None or key != BaseSVM._last_valid:
-            super()._validate_params()
-            BaseSVM._last_valid = key
-
-    def _C(self) -> float:
-        return float(getattr(self, "C", 1.0))
-
-    def _budget(self) -> int:
-        return max(1, int(min(self.cache_size * 2**20, MOST_BYTES)))
 
     def _task(self, rows: Indices, targets: Targets) -> Task:
         """The problems for the examples that these rows of a Gram matrix stand for."""

@@ -26,9 +26,10 @@ from svmlab.core.gram import Gram
 from svmlab.core.kernel import Kernel
 from svmlab.core.proving import Evidence
 from svmlab.core.task import Task
-from svmlab.estimators.base import C_RANGE, NU_RANGE, BaseSVM
+from svmlab.estimators.base import BaseSVM
 from svmlab.estimators.inner_folds import InnerFolds
 from svmlab.estimators.inputs import Targets, checked_column
+from svmlab.estimators.parameters import C_RANGE, NU_RANGE
 from svmlab.estimators.probability import Calibration
 from svmlab.estimators.votes import Ballot
 

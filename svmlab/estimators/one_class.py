@@ -8,8 +8,9 @@ from sklearn.base import OutlierMixin
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.formulations import Novelty
 from svmlab.core.task import Task
-from svmlab.estimators.base import NU_RANGE, BaseSVM
+from svmlab.estimators.base import BaseSVM
 from svmlab.estimators.inputs import Targets
+from svmlab.estimators.parameters import NU_RANGE
 
 
 class OneClassSVM(OutlierMixin, BaseSVM):

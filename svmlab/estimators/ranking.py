@@ -8,8 +8,9 @@ from svmlab.core.errors import UserError
 from svmlab.core.kernel import Kernel
 from svmlab.core.proving import Evidence
 from svmlab.core.task import Task
-from svmlab.estimators.base import C_RANGE, BaseSVM
+from svmlab.estimators.base import BaseSVM
 from svmlab.estimators.inputs import Targets, checked_column
+from svmlab.estimators.parameters import C_RANGE
 from svmlab.estimators.rank_scores import ndcg, with_queries
 
 

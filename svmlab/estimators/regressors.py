@@ -12,8 +12,9 @@ from sklearn.utils._param_validation import Interval
 from svmlab.core.arrays import Floats, Indices
 from svmlab.core.formulations import Formulation, NuRegression, Regression
 from svmlab.core.task import Task
-from svmlab.estimators.base import C_RANGE, NU_RANGE, BaseSVM
+from svmlab.estimators.base import BaseSVM
 from svmlab.estimators.inputs import Targets, checked_column
+from svmlab.estimators.parameters import C_RANGE, NU_RANGE
 
 
 class BaseRegressor(RegressorMixin, BaseSVM):

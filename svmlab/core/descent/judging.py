@@ -6,7 +6,7 @@ import numpy as np
 
 from svmlab.core.arrays import EPSILON
 from svmlab.core.compiled import inner, vectorised
-from svmlab.core.descent.state import Job, State, Verdict
+from svmlab.core.descent.state import EXACT_BLOCK, Job, State, Verdict
 from svmlab.core.optimality import Balance, balance, term_size, tolerance_unit
 from svmlab.core.solution import Effort
 
@@ -65,9 +65,10 @@ def judge(job: Job, state: State, entry_error: float) -> int:
     # Leave room for the error, unless the residuals have just been checked.
     now.goal = now.allowed - (0.0 if now.fresh else _headroom(now.error, now.allowed))
     exact = max(POLISHED * unit, min(noise, now.allowed / 100))
+    least_effort = Effort.IF_CHEAP.value if now.n_free <= EXACT_BLOCK else Effort.SMALL_GAP.value
     if job.rules.effort == Effort.EXACT:
         now.goal = min(now.goal, exact)
-    elif job.rules.effort == Effort.SMALL_GAP and 0 < now.free_price < math.inf:
+    elif job.rules.effort >= least_effort and 0 < now.free_price < math.inf:
         now.goal = min(now.goal, max(exact, SMALL_GAP * abs(now.objective) / now.free_price))
     if now.verdict != Verdict.RUNNING:
         return now.verdict
