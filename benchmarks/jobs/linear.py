@@ -35,10 +35,13 @@ def _fit(sample: Sample, watch: Watch, who: str, options: Options) -> None:
         train = partial(library(who).train, problem, f"-q -s 3 -B 1 -c {C} -e {TOL}")
         watch("fit", train, lambda m: objective(*m.get_decfun(np.argmax(m.get_labels()).item())))
         return
-    model = estimator(who, options.threads, kernel="linear", C=C, tol=TOL, cache_size=2000)
-    few, rows = stored(who, sample.draw(WARM_UP_ROWS)), stored(who, sample)
-    model.fit(few.X, few.y)
-    watch("fit", partial(model.fit, rows.X, rows.y), lambda m: objective(m.coef_, m.intercept_[0]))
+
+    def fit(rows: Sample) -> Any:
+        model = estimator(who, options.threads, kernel="linear", C=C, tol=TOL, cache_size=2000)
+        return model.fit(rows.X, rows.y)
+
+    fit(stored(who, sample.draw(WARM_UP_ROWS)))
+    watch("fit", partial(fit, stored(who, sample)), lambda m: objective(m.coef_, m.intercept_[0]))
 
 
 def _generated(n_rows: int, seed: int) -> Sample:
