@@ -1,13 +1,10 @@
-"""Pairs of classes on whole matrices, with each entry of K computed once.
-
-Consecutive classes form bands. A band's own block serves every pair that has a class in it, and
-the block between two bands serves both of its places in their matrix.
-"""
+"""Many pairs of classes, solved a few to a matrix: consecutive classes form bands, and the pairs
+between two bands share theirs."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -20,35 +17,60 @@ from svmlab.core.problem import DualProblem
 from svmlab.core.solution import Solutions
 from svmlab.core.workers import parallel_map
 
-BAND_ROWS = 500
 BLOCK = 16
+
+# Gets some parts' numbers, their problems, and the matrix that they share.
+SolveAll: TypeAlias = Callable[[list[int], list[DualProblem], Gram], Answers]
 
 
 class Bands:
-    """`rows` index the matrix, in order of class, and `edges` bound the classes."""
+    """`rows` index the matrix, in order of class, and `edges` bound the classes.
 
-    def __init__(self, rows: Indices, edges: Indices) -> None:
-        self._rows, self._starts, self._band_of_class = rows, [0], []
+    A band has at most `most_rows`, unless it is one class.
+    """
+
+    def __init__(self, gram: Gram, rows: Indices, edges: Indices, most_rows: int) -> None:
+        self._gram, self._starts, self._band_of_class = gram, [0], []
         for start, stop in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
-            if self._starts[-1] < start < stop and stop - self._starts[-1] > BAND_ROWS:
+            if self._starts[-1] < start < stop and stop - self._starts[-1] > most_rows:
                 self._starts.append(start)
             self._band_of_class.append(len(self._starts) - 1)
-        self._sizes = np.diff([*self._starts, len(rows)])
+        self._rows = np.split(rows, self._starts[1:])
+        self.sizes = np.diff([*self._starts, len(rows)])
 
-    def most_at_once(self, budget: int) -> int:
-        """How many matrices fit beside the bands' own blocks, in half of the budget."""
-        spare = budget // 16 - int(self._sizes @ self._sizes)
-        return max(0, spare // (5 * int(self._sizes.max()) ** 2))
+    def most_whole(self) -> int:
+        """How many whole matrices fit beside the bands' own blocks, in half of the budget."""
+        spare = self._gram.budget // 16 - int(self.sizes @ self.sizes)
+        return max(0, spare // (5 * int(self.sizes.max()) ** 2))
 
-    def solve(
-        self,
-        gram: Gram,
-        parts: Sequence[Part],
-        solve_all: Callable[[list[int], list[DualProblem], Gram], Answers],
-    ) -> list[Solutions]:
-        """`solve_all` gets some parts' numbers, their problems, and the matrix that they share."""
-        rows = np.split(self._rows, self._starts[1:])
+    def solve_whole(self, parts: Sequence[Part], solve_all: SolveAll) -> list[Solutions]:
+        """Each entry of K is computed once: a band's own block serves all of its matrices."""
+        gram, rows = self._gram, self._rows
         own = parallel_map(lambda some: gram.values(some, some), rows)
+
+        def matrix(a: int, b: int) -> Gram:
+            values = own[a] if a == b else _joined(own[a], gram.values(rows[a], rows[b]), own[b])
+            return WholeGram(values, gram.convex, gram.budget)
+
+        return self._solve(parts, solve_all, matrix, self.most_whole())
+
+    def solve_sparing(
+        self, parts: Sequence[Part], solve_all: SolveAll, share: int
+    ) -> list[Solutions]:
+        """Only the rows that a solver asks for are computed. Each matrix has a `share` of bytes."""
+
+        def matrix(a: int, b: int) -> Gram:
+            return self._gram.part(np.concatenate([self._rows[k] for k in sorted({a, b})]), share)
+
+        return self._solve(parts, solve_all, matrix, self._gram.budget // share)
+
+    def _solve(
+        self,
+        parts: Sequence[Part],
+        solve_all: SolveAll,
+        matrix: Callable[[int, int], Gram],
+        most: int,
+    ) -> list[Solutions]:
         groups: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for number, part in enumerate(parts):
             groups[tuple(self._band_of_class[code] for code in part.classes or ())].append(number)
@@ -56,16 +78,16 @@ class Bands:
 
         def solve(bands: tuple[int, ...]) -> None:
             (a, b), numbers = bands, groups[bands]
-            matrix, places = own[a], np.arange(len(self._rows)) - self._starts[a]
+            places = np.arange(self.sizes.sum()) - self._starts[a]
             if a != b:
-                matrix = _joined(own[a], gram.values(rows[a], rows[b]), own[b])
-                places[self._starts[b] :] -= self._starts[b] - self._starts[a] - len(own[a])
+                places[self._starts[b] :] -= self._starts[b] - self._starts[a] - self.sizes[a]
             problems = [replace(parts[k].problem, rows=places[parts[k].members]) for k in numbers]
-            whole = WholeGram(matrix, gram.convex, gram.budget)
-            for number, each in zip(numbers, solve_all(numbers, problems, whole), strict=True):
+            for number, each in zip(
+                numbers, solve_all(numbers, problems, matrix(a, b)), strict=True
+            ):
                 found[number] = each
 
-        parallel_map(solve, list(groups), self.most_at_once(gram.budget))
+        parallel_map(solve, list(groups), most)
         return found
 
 

@@ -96,6 +96,7 @@ class Expansion:
         for rows in chunks(X.shape[0], len(self.biases) + self.support.width):
             points = self.support.place(X if rows == slice(0, X.shape[0]) else X[rows])
             quick = signs_only and len(points) * len(self.support) > FLOAT32_ENTRIES
+            quick &= not self.kernel.is_dot_product
             yield self._decide_signs(points) if quick else self._decide(points, self._group_points)
 
     def intercepts(self) -> Floats:

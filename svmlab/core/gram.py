@@ -64,6 +64,10 @@ class Gram(ABC):
         """This matrix with no `entry_error`. The caller stops using the old one."""
         return self
 
+    def part(self, rows: Indices, budget: int) -> "Gram":
+        """K[rows][:, rows], for problems that have this share of the budget."""
+        return self.subset(rows)
+
     def focus(self, problem: DualProblem, budget: int) -> tuple[DualProblem, "Gram"]:
         """The same problem on a Gram that spends no work on rows outside it."""
         return problem, self

@@ -23,14 +23,14 @@ class Sample(NamedTuple):
     entry_error: float
 
 
-def sample_kernel(kernel: Kernel, points: Points) -> Sample:
+def sample_kernel(kernel: Kernel, points: Points, try_single: bool = True) -> Sample:
     """Compare the two precisions on the longest vectors, whose own entries cancel the most."""
     probes = points.take(points.probes(PROBES))
     exact = kernel_tile(kernel, probes, probes, slice(None))
     refuse_overflow(exact)
     magnitude, spread = float(np.abs(exact).max()), float(np.ptp(exact))
-    single = probes.single()
-    if single is None or kernel.is_dot_product:
+    single = probes.single() if try_single else None
+    if single is None:
         return Sample(magnitude, spread, 0.0)
     with np.errstate(all="ignore"):
         miss = float(np.abs(kernel_tile(kernel, single, single, slice(None)) - exact).max())

@@ -13,14 +13,15 @@ from svmlab.core.problem import DualProblem
 from svmlab.core.resources import budget_share
 from svmlab.core.solution import Effort, Solutions
 from svmlab.core.solver import Solver
-from svmlab.core.streaming_gram import WHOLE_ROWS
+from svmlab.core.streaming_gram import WHOLE_ROWS, most_filled_rows
 from svmlab.core.workers import parallel_map, team_size
 
 if TYPE_CHECKING:
     from svmlab.core.task import Task
 
-# Bands pay from this many pairs of classes, where the pairs are small or this much is support.
+# Bands pay from this many pairs of classes, and whole matrices from this share of support vectors.
 MANY_PAIRS, MUCH_SUPPORT = 10, 0.35
+WHOLE_BAND, SPARING_BAND = 500, 900
 
 
 def solve_parts(
@@ -47,14 +48,13 @@ def solve_parts(
         near = None if start is None else np.hstack([cast(Floats, starts[k]) for k in numbers])
         return solver.solve_all(Bundle.of(problems), Cs, whole, near, effort)
 
-    found: list[Solutions] = []
     many_pairs = len(parts) >= MANY_PAIRS and len(parts[0].classes or ()) == 2
-    if many_pairs and plain and not is_whole:
-        bands = Bands(task.rows, task.edges)
-        if bands.most_at_once(gram.budget):
-            small = sum(len(part.members) for part in parts) <= WHOLE_ROWS * len(parts)
-            found = [] if small else [solve(0)]
-            if small or np.mean(found[0].betas[-1] != 0) > MUCH_SUPPORT:
-                return Answers.of(bands.solve(gram, parts, solve_all))
-    rest = range(len(found), len(parts))
-    return Answers.of(found + parallel_map(solve, rest, gram.budget // share))
+    if not (many_pairs and plain) or is_whole:
+        return Answers.of(parallel_map(solve, range(len(parts)), gram.budget // share))
+    # A pair of middling size shows whether most rows will be needed.
+    middling = np.argsort([len(part.members) for part in parts], kind="stable")[len(parts) // 2]
+    bands = Bands(gram, task.rows, task.edges, WHOLE_BAND)
+    if bands.most_whole() and np.mean(solve(middling).betas[-1] != 0) > MUCH_SUPPORT:
+        return Answers.of(bands.solve_whole(parts, solve_all))
+    bands = Bands(gram, task.rows, task.edges, min(SPARING_BAND, most_filled_rows(share) // 2))
+    return Answers.of(bands.solve_sparing(parts, solve_all, share))

@@ -1,5 +1,6 @@
 """Kernel matrices that are never whole: rows are computed when a solver needs them."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, final
@@ -36,7 +37,13 @@ def make_gram(kernel: Kernel, points: Points, budget: int) -> Gram:
         matrix = kernel_matrix(kernel, points, points)
     if matrix is not None:
         return WholeGram(matrix, kernel.positive_semidefinite, budget)
-    return StreamingGram(kernel, points, budget, sample_kernel(kernel, points))
+    sample = sample_kernel(kernel, points, try_single=not kernel.is_dot_product)
+    return StreamingGram(kernel, points, budget, sample)
+
+
+def most_filled_rows(budget: int) -> int:
+    """The largest part that has room for its whole matrix, and the solver's blocks beside it."""
+    return max(WHOLE_ROWS, min(FILLED_ROWS, math.isqrt(budget // 11)))
 
 
 @final
@@ -117,18 +124,20 @@ class StreamingGram(Gram):
         self._cache = None
         return self._like(self.points, self.budget, self._sample._replace(entry_error=0.0))
 
+    def part(self, rows: Indices, budget: int) -> Gram:
+        is_all = np.array_equal(rows, np.arange(self.size))
+        if len(rows) > most_filled_rows(budget):
+            return self._like(
+                self.points if is_all else self.points.take(rows), budget, self._sample
+            )
+        # Threads share out the parts, so each computes its own rows.
+        source = self._for_parts
+        return FillingGram(source, rows, np.empty(len(rows) ** 2), not is_all or source._is_cheap)
+
     def focus(self, problem: DualProblem, budget: int) -> tuple[DualProblem, Gram]:
         used = np.bincount(problem.rows, minlength=self.size) > 0
-        rows, problem = (
-            np.flatnonzero(used),
-            replace(problem, rows=(np.cumsum(used) - 1)[problem.rows]),
-        )
-        if len(rows) <= WHOLE_ROWS or (len(rows) <= FILLED_ROWS and 11 * len(rows) ** 2 <= budget):
-            # Part of the rows is one problem of many, which the threads share out.
-            unaided = len(rows) < self.size or self._is_cheap
-            return problem, FillingGram(self, rows, np.empty(len(rows) ** 2), unaided)
-        points = self.points if len(rows) == self.size else self.points.take(rows)
-        return problem, self._like(points, budget, self._sample)
+        own = replace(problem, rows=(np.cumsum(used) - 1)[problem.rows])
+        return own, self.part(np.flatnonzero(used), budget)
 
     def subset(self, rows: Indices, room: Floats | None = None) -> Gram:
         room = np.empty(len(rows) ** 2) if room is None else room
@@ -149,6 +158,13 @@ class StreamingGram(Gram):
         gram = StreamingGram(self.kernel, points, budget, sample)
         gram.positive_semidefinite = self.positive_semidefinite
         return gram
+
+    @cached_property
+    def _for_parts(self) -> "StreamingGram":
+        """Plain dot products need no rows while there is w, so only parts try float32 on them."""
+        if not self.kernel.is_dot_product:
+            return self
+        return self._like(self.points, self.budget, sample_kernel(self.kernel, self.points))
 
     @property
     def _is_cheap(self) -> bool:

@@ -10,8 +10,9 @@ import svmlab
 from svmlab.core.curves import Curve
 
 SHAPES = {
-    "small pairs, in bands": ([130] * 7 + [3, 600], 1.0),
+    "small pairs, in bands": ([130] * 7 + [3, 600], 0.4),
     "large noisy pairs, in bands": ([330] * 5, 0.3),
+    "small easy pairs, several to a matrix": ([130] * 9 + [3], 4.0),
     "large easy pairs, a row at a time": ([331] * 5, 4.0),
 }
 
@@ -32,7 +33,7 @@ def assert_agrees(X, y, **settings):
     assert one.certificate_.stop_reason == "optimal"
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "poly"])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear"])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_pairs_agree_with_libsvm(shape, kernel):
     assert_agrees(*classes(*SHAPES[shape]), kernel=kernel, coef0=1)

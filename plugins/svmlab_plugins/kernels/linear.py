@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import final
 
 from svmlab.core.arrays import Floats, Rows
+from svmlab.core.curves import UNCHANGED, Curve
 from svmlab.core.kernel import DotKernel
 from svmlab.core.points import Points
 from svmlab.core.vectors import Vectors
@@ -22,6 +23,9 @@ class Linear(DotKernel):
 
     def from_base(self, base: Floats) -> Floats:
         return base
+
+    def curve(self) -> Curve:
+        return UNCHANGED
 
     def family(self) -> Hashable:
         return self

@@ -58,8 +58,8 @@ def plan_round(job: Job, state: State, held: HeldRows) -> tuple[bool, int]:
     coupled = now.foretold > 0 or now.rounds > 8 + (now.n_free + n) // 200
     if now.n_free + NEWCOMERS <= (job.rules.pair_block if coupled else USUAL_BLOCK):
         # Each newcomer may cost a row, and an easy problem needs few. So they start with few.
-        few = FIRST_NEWCOMERS + held.n_held[0] // 5 if len(held.recipe.left) else NEWCOMERS
-        return True, min(few, NEWCOMERS)
+        few = FIRST_NEWCOMERS + now.n_free // 2 + 4 * now.rounds
+        return True, min(few, NEWCOMERS) if len(held.recipe.left) else NEWCOMERS
     return False, job.rules.pair_block if coupled else SMALL_BLOCK
 
 
