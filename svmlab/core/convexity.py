@@ -12,8 +12,8 @@ from svmlab.core.workers import checkpoint, parallel_map
 # A matrix that was computed elsewhere may have passed through float32, or a file of six digits.
 GIVEN_ROUNDING = 1e-6
 MOST_FACTORED_ROWS = 2000
-# Rows are dealt in runs, so that a group reads whole cache lines.
-RUN, STRIP = 32, 64
+# Rows are dealt in this many runs to a group, since scattered entries are slow to read.
+RUNS, STRIP = 8, 64
 
 Values: TypeAlias = Callable[[Indices, Indices], Floats]
 
@@ -24,10 +24,9 @@ def group_matrices(values: Values, size: int, magnitude: float) -> Iterator[Floa
     A large matrix is dealt into groups of rows, so that time stays linear and each row is tried.
     """
     n_groups = -(-size // MOST_FACTORED_ROWS)
+    groups = np.arange(size) * RUNS * n_groups // size % n_groups
     for group in range(n_groups):
-        yield scaled_block(
-            values, np.flatnonzero(np.arange(size) // RUN % n_groups == group), magnitude
-        )
+        yield scaled_block(values, np.flatnonzero(groups == group), magnitude)
 
 
 def scaled_block(values: Values, rows: Indices, magnitude: float) -> Floats:
@@ -35,7 +34,9 @@ def scaled_block(values: Values, rows: Indices, magnitude: float) -> Floats:
     out = np.empty((len(rows), len(rows)), np.float32)
 
     def fill(strip: slice) -> None:
-        np.multiply(values(rows[strip], rows), 1 / (magnitude or 1.0), out=out[strip])
+        block = values(rows[strip], rows)
+        block *= 1 / (magnitude or 1.0)
+        out[strip] = block
 
     with np.errstate(over="ignore"):
         parallel_map(fill, tiles(len(rows), STRIP))
