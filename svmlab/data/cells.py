@@ -18,6 +18,10 @@ GAPS = frozenset(
 # These may be categories, but in a column of numbers or dates they can only be gaps.
 NUMBER_GAPS = GAPS | {"-", "--", "\u2013", "\u2014", ".", "na", "n.a.", "None", "none", "Null"}
 GAP_ARRAY, NUMBER_GAP_ARRAY = pa.array(sorted(GAPS)), pa.array(sorted(NUMBER_GAPS))
+# It is also North America and Namibia.
+NA = "NA"
+CODE = "^[A-Z]{2,5}$"
+ANSWERS = {"YES", "NO", "TRUE", "FALSE"}
 BLANKS = " \t\n\r\xa0\u202f\u200b\ufeff\u3000"
 CELLS_SAMPLED = 300
 CELLS_TRIED = 16
@@ -33,11 +37,11 @@ class Coded:
     counts: Indices
 
     @classmethod
-    def of(cls, array: pa.DictionaryArray) -> Self:
+    def of(cls, array: pa.DictionaryArray, gaps: pa.Array) -> Self:
         texts, indices = _trimmed(array.dictionary), array.indices.cast(pa.int32())
         codes = (indices.fill_null(len(texts)) if indices.null_count else indices).to_numpy()
         counts = np.bincount(codes, minlength=len(texts) + 1)
-        is_dropped = np.asarray(pc.is_in(texts, GAP_ARRAY)) | (counts[:-1] == 0)
+        is_dropped = np.asarray(pc.is_in(texts, gaps)) | (counts[:-1] == 0)
         if not (is_dropped.any() or counts[-1]) and texts.equals(array.dictionary):
             return cls(codes, texts, counts[:-1])
         again = pc.if_else(is_dropped, NO_TEXT, texts).dictionary_encode()
@@ -121,8 +125,21 @@ class Cells:
 
     @cached_property
     def coded(self) -> Coded:
+        return self._coded(GAP_ARRAY)
+
+    @cached_property
+    def coded_with_na(self) -> Coded:
+        return self._coded(pa.array(GAPS - {NA}))
+
+    def code_like_na(self) -> str | None:
+        """A text such as EU or APAC, beside which NA need not be a gap."""
+        texts = self.coded.distinct
+        codes = texts.filter(pc.match_substring_regex(texts, CODE)).tolist()
+        return next((code for code in codes if code not in ANSWERS), None)
+
+    def _coded(self, gaps: pa.Array) -> Coded:
         texts = self.array if self.is_text else self.text()
-        return Coded.of(_in_one_piece(texts.dictionary_encode()))
+        return Coded.of(_in_one_piece(texts.dictionary_encode()), gaps)
 
     def plain_numbers(self, mark: Mark | None) -> Floats | None:
         """The values, if every cell is a gap (NaN) or a bare, finite number. This is fast."""

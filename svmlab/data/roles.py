@@ -11,6 +11,7 @@ from svmlab.core.arrays import Indices
 from svmlab.core.errors import UserError
 from svmlab.core.input_kinds import Input
 from svmlab.data import identifiers
+from svmlab.data.cells import NA
 from svmlab.data.grid import Grid, check_shape
 from svmlab.data.kinds import described, guess_kind, has_leading_zeros, why_no_feature
 from svmlab.data.options import ColumnOptions
@@ -72,7 +73,25 @@ def choose_target(values: Values, options: ColumnOptions, wishes: Wishes) -> Col
         raise UserError(f"{grid.source} has no label in column {name!r}.")
     is_number = kind is Kind.NUMBER and (name in wishes.kinds or not has_leading_zeros(cells))
     is_number |= kind is Kind.DATE and cells.plain_numbers(values.mark) is not None
-    return Column(name, Role.TARGET, Kind.NUMBER if is_number else Kind.CATEGORY, why)
+    if is_number:
+        return Column(name, Role.TARGET, Kind.NUMBER, why)
+    has_na = _is_na_a_label(values, name, as_typed=name in wishes.kinds)
+    return Column(name, Role.TARGET, Kind.CATEGORY, why, has_na=has_na)
+
+
+def _is_na_a_label(values: Values, name: str, as_typed: bool) -> bool:
+    """Beside yes and no, NA is R's gap. Beside EU and APAC, only the user can tell."""
+    cells = values.grid.columns[name]
+    is_na = cells.equals(NA, None)
+    if not is_na.any() or cells.plain_numbers(values.mark) is not None:
+        return False
+    if not as_typed and (code := cells.code_like_na()):
+        place = values.grid.place(int(is_na.argmax()), name)
+        raise UserError(
+            f"{place}: {NA!r} may be a missing label, or a class like {code!r}. If it is a "
+            "class, name the column in dataset.categorical. If not, leave those cells empty."
+        )
+    return as_typed
 
 
 def _default_target(values: Values, names: list[str]) -> tuple[str, str]:

@@ -45,7 +45,7 @@ class Column:
     """`why` gives the reason for a guess, and its override.
 
     A category that differs from one of `spellings` only in case or spaces is read as that one.
-    With None, categories are taken as typed.
+    With None, categories are taken as typed. With `has_na`, NA is one of them, and no gap.
     """
 
     name: str
@@ -55,6 +55,7 @@ class Column:
     spellings: tuple[str, ...] | None = None
     unit: str = ""
     dayfirst: bool | None = None
+    has_na: bool = False
 
 
 @dataclass(frozen=True)

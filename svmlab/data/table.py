@@ -86,12 +86,12 @@ def _labelled(
     grid = values.grid
     if target is None or name is None:
         return values, np.arange(len(grid)), 0
-    numbers = values.of(target, name) if target.kind is Kind.NUMBER else None
-    has_label = grid.columns[name].coded.codes >= 0 if numbers is None else ~np.isnan(numbers)
+    labels = values.of(target, name)
+    has_label = pd.notna(labels)
     if not has_label.any():
         raise UserError(f"{grid.source} has no label in column {name!r}.")
     labelled = np.flatnonzero(has_label)
-    totals = [] if numbers is None else total_rows(numbers[labelled])
+    totals = total_rows(labels[labelled]) if target.kind is Kind.NUMBER else []
     kept = np.delete(labelled, totals)
     rest = replace(grid.take(kept), n_notes=grid.n_notes + len(totals))
     return replace(values, grid=rest), kept, len(grid) - len(labelled)
@@ -151,7 +151,7 @@ def _key(grid: Grid, name: str) -> Floats:
     numbers = cells.plain_numbers(None)
     if numbers is not None and np.fmax.reduce(numbers, initial=0) < 2**53:
         return numbers
-    coded = cells.coded
+    coded = cells.coded_with_na if cells.code_like_na() else cells.coded
     if len(coded.distinct) == len(grid):
         return coded.codes.astype(float)
     same = pd.factorize(np.array([essence(text) for text in coded.distinct.tolist()], object))[0]

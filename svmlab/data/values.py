@@ -41,10 +41,11 @@ class Values:
             case Kind.DATE:
                 return self._dates(column, name)
             case Kind.CATEGORY:
-                texts = respelt(cells.coded.distinct.tolist(), column.spellings)
+                coded = cells.coded_with_na if column.has_na else cells.coded
+                texts = respelt(coded.distinct.tolist(), column.spellings)
                 places, distinct = pd.factorize(np.array(texts, dtype=object))
                 are_merged = len(distinct) < len(texts)
-                codes = cells.coded.spread(places, -1) if are_merged else cells.coded.codes
+                codes = coded.spread(places, -1) if are_merged else coded.codes
                 return pd.Categorical.from_codes(codes, pd.Index(distinct, object), validate=False)
             case Kind.TEXT:
                 return pd.array(pc.utf8_normalize(cells.text(), "NFKC"), dtype=FREE_TEXT)

@@ -98,6 +98,20 @@ def test_a_column_that_cannot_play_its_part_is_refused(load, text, options, word
         load(text, **options)
 
 
+def test_the_label_na_is_a_gap_or_a_class_and_is_never_guessed_among_codes(load):
+    regions = "x,y\n1,EU\n2,NA\n4,APAC\n8,\n9,NA\n"
+    with pytest.raises(UserError, match=r"row 3.*'NA' may be a missing label.*dataset.categorical"):
+        load(regions)
+    assert load(regions, categorical=("y",)).train.labels.tolist() == ["EU", "NA", "APAC", "NA"]
+    assert load("x,y\n1,YES\n2,NA\n4,NO\n").train.labels.tolist() == ["YES", "NO"]
+    assert load("x,y\n1,1\n2,NA\n4,2\n", categorical=("y",)).train.labels.tolist() == ["1", "2"]
+
+
+def test_the_group_na_stays_together_among_codes(load):
+    [key] = load("site,x,y\nEU,1,a\nNA,2,b\nNA,4,a\nEU,8,b\n", groups=("site",)).keys
+    assert key.tolist() == [0, 1, 1, 0]
+
+
 def test_a_string_kernel_gets_its_column_as_it_is(load):
     strings = ["NA", "Hello  World.", "hello world", "007", *(f"acgt{'a' * n}" for n in range(8))]
     table = pd.DataFrame({"y": ["a", "b"] * 6, "name": [f"n{n}" for n in range(12)], "id": strings})
