@@ -12,13 +12,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from svmlab.cli.job import Job
+from svmlab.cli.options import CONF
 from svmlab.cli.overrides import Override, as_typed, expand
 from svmlab.cli.repeat import MOVED_DATA_KEYS, changed
 from svmlab.cli.resume import resume_run
 from svmlab.cli.runner import job_of, resumable, run_job
-from svmlab.cli.schema import build
+from svmlab.cli.schema import build, keys_of
 from svmlab.cli.side_by_side import side_by_side
 from svmlab.core.errors import UserError
+from svmlab.data.dataset import Dataset
+from svmlab.registry import lookup
 from svmlab.report.terminal import print_jobs
 from svmlab.storage.local_plugins import load_local_plugins
 from svmlab.storage.provenance import files_hash
@@ -132,6 +135,7 @@ def _checked(words: list[str]) -> tuple[dict[str, list[Override]], list[Job], La
     values = {each.key.removeprefix(LAUNCHER_KEY): each.text for each in map(as_typed, own)}
     launcher = build(Launcher, values, LAUNCHER_KEY)
     combinations = expand([word for word in words if not _is_for_launcher(word)], multirun=True)
+    combinations = _file_keys_for_files(combinations)
     shared = set(combinations[0]).intersection(*combinations)
     named, jobs = {}, []
     for index, overrides in enumerate(combinations):
@@ -142,6 +146,20 @@ def _checked(words: list[str]) -> tuple[dict[str, list[Override]], list[Job], La
         except UserError as error:
             raise UserError(f"In the job {name}: {error} No job was run.") from error
     return named, jobs, launcher
+
+
+def _file_keys_for_files(combinations: list[list[Override]]) -> list[list[Override]]:
+    """In dataset=iris,file dataset.path=a.csv,b.csv, iris takes no path, and runs once."""
+    chosen = [{each.key: each.text for each in job}.get("dataset") for job in combinations]
+    if "file" not in chosen:
+        return combinations
+    bundled = {path.stem for path in (CONF / "dataset").glob("*.yaml")} - {"file"}
+    of_files = {f"dataset.{key}" for key in keys_of(lookup(Dataset, "file"))}
+    jobs = (
+        tuple(each for each in job if dataset not in bundled or each.key not in of_files)
+        for dataset, job in zip(chosen, combinations, strict=True)
+    )
+    return list(map(list, dict.fromkeys(jobs)))
 
 
 def _is_for_launcher(word: str) -> bool:

@@ -52,6 +52,10 @@ class Override:
             is_list = self.text.startswith("[") and self.text.endswith("]")
             names = (self.text[1:-1] if is_list else self.text).split(",")
             return [_unquoted(name.strip()) for name in names if name.strip()]
+        if self.key == "model.class_weight" and re.fullmatch("{.*}", self.text):
+            # Hydra takes neither a label such as >50K nor a quoted one.
+            pairs = (pair.rpartition(":") for pair in self.text[1:-1].split(","))
+            return {_unquoted(label.strip()): weight.strip() for label, _, weight in pairs}
         return _unquoted(self.text)
 
 

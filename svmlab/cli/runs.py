@@ -31,7 +31,9 @@ def make_runs(words: list[str], is_multirun: bool) -> None:
 
 def _resume(word: str, others: list[str]) -> None:
     load_local_plugins()
-    folder = user_path(str(as_typed(word).literal_value()))
+    if not (named := as_typed(word).literal_value()):
+        raise UserError(f"{RESUME} needs a run's folder, or {LATEST}.")
+    folder = user_path(named)
     if folder == Path(LATEST) and not folder.exists() and not pending_words(folder):
         if (newest := newest_unfinished()) is None:
             raise UserError(f"No run in {DEFAULT_PARENT} is unfinished. Name the folder to resume.")

@@ -81,6 +81,8 @@ def _convert(key: str, value: Any, hint: Any) -> Any:
         choices = [
             str(c) for each in options if get_origin(each) is Literal for c in get_args(each)
         ]
+        if isinstance(value, dict) and dict[Any, float] in options:
+            raise UserError(f"{key} needs a number for each name, as in {{yes:5,no:1}}.") from None
         if choices:
             raise unknown(key, value, choices) from None
         problem = error.errors()[0]["msg"].partition(",")[0].removeprefix("Input ")

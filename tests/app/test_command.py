@@ -43,6 +43,7 @@ TABLE = "x,z,y\n" + "".join(f"{n % 7 + 9 * (n % 2)}.5,{n / 8},{'ab'[n % 2]}\n" f
         ("evaluation=holdout evaluation.test_size=0.001", "larger evaluation.test_size"),
         ("dataset=file", "dataset.path"),
         ("table.csv", "dataset.path=table.csv"),
+        ("resume=", "needs a run's folder"),
         ("--multirn", "Did you mean '--multirun'"),
         ("model.C=0", "model.C must be above 0"),
         ("model.C=nan", "model.C"),
@@ -165,6 +166,15 @@ def test_a_csv_file_reads_back_exactly(rows):
     with Path("t.csv").open(newline="", encoding="utf-8") as file:
         _, *lines = csv.reader(file)
     assert [(text.removeprefix("'"), float(number)) for text, number in lines] == rows
+
+
+def test_a_multirun_mixes_bundled_data_and_files_and_runs_each_once(command):
+    for name in "ab":
+        Path(f"{name}.csv").write_text("y,x\n" + "".join(f"{n % 2},{n % 7}\n" for n in range(20)))
+    files = "dataset.path=a.csv,b.csv dataset.target=y"
+    status, out, _ = command(f"-m dataset=xor,file {files} tuning=none evaluation=none")
+    assert status == 0
+    assert "[1/3] dataset=xor\n[2/3] dataset=file dataset.path=a.csv dataset.target=y\n" in out
 
 
 def test_a_multirun_runs_each_combination_and_ends_with_a_table(command):

@@ -145,6 +145,8 @@ def test_a_C_that_the_solver_ignores_is_reported(run):
         ("solver=perceptron model.loss=squared_hinge", "prices slack"),
         ("model=ranking solver=perceptron", "needs a solver that optimises"),
         ("dataset=iris model.class_weight={virginca:5}", "virginica"),
+        ("dataset=iris model.class_weight={>50K:5}", "class in model.class_weight '>50K'"),
+        ("dataset=iris model.class_weight={virginica}", "a number for each name"),
         ("dataset=iris model.class_weight={virginica:-1}", "model.class_weight"),
         ("dataset=diabetes model.probability=true", "model.probability is for classification"),
         ("model=mlp model.hidden=0", "model.hidden"),
