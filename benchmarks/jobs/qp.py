@@ -22,7 +22,7 @@ def _fit(sample: Sample, name: str, watch: Watch, who: str, options: Options) ->
         textbook = Textbook(**SETTINGS[name])
         watch("fit", partial(textbook.fit, sample.X, sample.y), lambda m: m.objective)
         return
-    model = estimator(who, options.threads, solver="cvxopt", **SETTINGS[name])
+    model = estimator(who, options.threads, "SVC", solver="cvxopt", **SETTINGS[name])
     watch("fit", partial(model.fit, sample.X, sample.y), lambda m: m.certificate_.dual_objective)
 
 

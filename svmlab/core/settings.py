@@ -52,12 +52,6 @@ def resolve_gamma(gamma: float | str, X: Rows, weights: Floats) -> float:
     return 1.0 / (X.shape[1] * variance) if variance > 0 else 1.0
 
 
-def mean_squared_norm(X: Rows) -> float:
-    """The typical size of a dot product, or 1 if every row is zero."""
-    squares = X.multiply(X).sum() if sparse.issparse(X) else np.square(X).sum()
-    return float(squares) / X.shape[0] or 1.0
-
-
 def _variance(X: Rows, weights: Floats) -> float:
     if not weights.all():
         X, weights = X[weights > 0], weights[weights > 0]

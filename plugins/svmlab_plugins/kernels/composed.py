@@ -13,11 +13,11 @@ from svmlab.core.axis import Axis
 from svmlab.core.errors import UserError, unknown
 from svmlab.core.input_kinds import Input
 from svmlab.core.kernel import Kernel, PreparedKernel
-from svmlab.core.normalised import finished
 from svmlab.core.points import Points
 from svmlab.core.settings import check_number
 from svmlab.registry import from_description, register
 from svmlab_plugins.kernels.checks import check_flag, require_resolved
+from svmlab_plugins.kernels.normalised import finished
 
 # Each further axis multiplies the grid, so with several, each starts from its middle values.
 MOST_FIRST_POINTS, FEWEST_FIRST_VALUES = 30, 2

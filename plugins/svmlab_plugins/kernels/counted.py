@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import sparse
 
 from svmlab.core.arrays import Floats, Indices, Rows
-from svmlab.core.normalised import unit_scales
 from svmlab.core.points import Points
 from svmlab.core.vectors import Vectors
+from svmlab_plugins.kernels.normalised import unit_scales
 
 
 class Bags(NamedTuple):

@@ -9,8 +9,9 @@ from svmlab.core.arrays import Floats, Rows
 from svmlab.core.axis import Axis
 from svmlab.core.curves import Curve
 from svmlab.core.kernel import DotKernel
-from svmlab.core.settings import check_gamma, check_number, mean_squared_norm, resolve_gamma
+from svmlab.core.settings import check_gamma, check_number, resolve_gamma
 from svmlab.registry import register
+from svmlab_plugins.kernels.norms import mean_squared_norm
 
 
 @register("sigmoid")

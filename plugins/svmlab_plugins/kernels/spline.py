@@ -10,13 +10,14 @@ from svmlab.core.arrays import Floats, Rows
 from svmlab.core.axis import Axis
 from svmlab.core.compiled import finite, inlined
 from svmlab.core.kernel import PreparedKernel
-from svmlab.core.normalised import finished
 from svmlab.core.points import Points
-from svmlab.core.settings import check_gamma, mean_squared_norm, resolve_gamma
+from svmlab.core.settings import check_gamma, resolve_gamma
 from svmlab.core.sparse_rows import SparseRows
 from svmlab.registry import register
 from svmlab_plugins.kernels.checks import check_flag, require_resolved
 from svmlab_plugins.kernels.featurewise import RUN, Featurewise
+from svmlab_plugins.kernels.normalised import finished
+from svmlab_plugins.kernels.norms import mean_squared_norm
 
 
 @register("spline")

@@ -11,11 +11,11 @@ from svmlab.core.axis import Axis
 from svmlab.core.compiled import compiled
 from svmlab.core.input_kinds import Input
 from svmlab.core.kernel import PreparedKernel
-from svmlab.core.normalised import finished
 from svmlab.core.points import Points
 from svmlab.registry import register
 from svmlab_plugins.kernels.checks import check_count, check_flag, check_share
 from svmlab_plugins.kernels.counted import Bags, Counted
+from svmlab_plugins.kernels.normalised import finished
 from svmlab_plugins.kernels.runs import starts_of
 from svmlab_plugins.kernels.subsequence_matching import Texts, check_lengths
 

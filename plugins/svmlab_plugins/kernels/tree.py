@@ -8,12 +8,12 @@ from svmlab.core.axis import Axis
 from svmlab.core.errors import unknown
 from svmlab.core.input_kinds import Input
 from svmlab.core.kernel import PreparedKernel
-from svmlab.core.normalised import finished
 from svmlab.core.points import Points
 from svmlab.core.settings import check_number
 from svmlab.registry import register
 from svmlab_plugins.kernels.brackets import Forest
 from svmlab_plugins.kernels.checks import check_flag, check_share
+from svmlab_plugins.kernels.normalised import finished
 from svmlab_plugins.kernels.tree_matching import Rule, Trees
 
 # Rule.stop and Rule.mismatch, which the partial-tree kernel does not use.

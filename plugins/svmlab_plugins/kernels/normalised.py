@@ -6,6 +6,7 @@ from typing import Self, final
 import numpy as np
 
 from svmlab.core.arrays import Floats, Indices, Rows
+from svmlab.core.blocks import refuse_overflow
 from svmlab.core.compiled import vectorised
 from svmlab.core.errors import UserError
 from svmlab.core.points import Points
@@ -24,7 +25,7 @@ def unit_scales(diagonal: Floats) -> Floats:
 def finished(points: Points, normalise: bool) -> Points:
     """For points whose base matrix is K itself: normalise it if asked, and refuse an overflow."""
     diagonal = points.diagonal()
-    _refuse_overflow(np.isfinite(diagonal).all())
+    refuse_overflow(diagonal)
     return Normalised(points, unit_scales(diagonal)) if normalise else points
 
 
@@ -48,7 +49,7 @@ class Normalised(Points):
 
     def base(self, others: Self, columns: slice) -> Floats:
         out = self.raw.base(others.raw, columns)
-        _refuse_overflow(np.isfinite(_scale(out, self.scales, others.scales[columns])))
+        refuse_overflow(_scale(out, self.scales, others.scales[columns]))
         return out
 
     def diagonal(self) -> Floats:
@@ -61,14 +62,6 @@ class Normalised(Points):
     @property
     def tile_width(self) -> int:
         return self.raw.tile_width
-
-
-def _refuse_overflow(all_finite: np.bool_) -> None:
-    if not all_finite:
-        raise UserError(
-            "The kernel's values overflow: they are not finite. Scale X, or lower the kernel's "
-            "gamma, degree or decay."
-        )
 
 
 @vectorised
