@@ -1,13 +1,11 @@
-"""Decision values of many models at rows of a whole matrix, in one compiled pass.
-
-A sweep's models are small and many, and most of their coefficients are zero.
-"""
+"""Decision values of many models at rows of a whole matrix, in one pass over it."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
-from svmlab.core.arrays import Flags, Floats, Indices
+from svmlab.core.arrays import Flags, Floats, Indices, tiles
 from svmlab.core.compiled import compiled
 from svmlab.core.expansion import class_pairs
 from svmlab.core.gram import WholeGram
@@ -22,6 +20,9 @@ def matrix_decisions(
 ) -> Floats:
     """A line for each model and output. `tables` are LIBSVM's, of coefficients for `rows`."""
     values = biases.reshape(-1, 1).repeat(len(at), axis=1)
+    if tables.shape[1] == 1:
+        dense = np.array([np.bincount(rows, line, gram.size) for line in tables[:, 0]])
+        return values + _by_strips(gram.matrix, at, dense.T).T
     # Along a support vector's own row, a fold's columns lie together. Any other matrix may not
     # be symmetric, though.
     matrix = gram.matrix if gram.positive_semidefinite else gram.matrix.T
@@ -29,6 +30,18 @@ def matrix_decisions(
     room = np.empty((HEIGHT, WIDTH)), np.empty(HEIGHT), np.empty((2, HEIGHT), int)
     _add_terms(values, matrix, at, rows, used, tables, edges, outputs, room)
     return values
+
+
+def _by_strips(matrix: Floats, at: Indices, coefficients: Floats) -> Floats:
+    """matrix[at] @ coefficients. BLAS streams a few whole rows sooner than any can be gathered."""
+    order = at.argsort()
+    ordered, found = at[order], np.empty((len(at), coefficients.shape[1]))
+    breaks = np.flatnonzero(np.diff(ordered) != 1) + 1
+    for start, stop in pairwise([0, *breaks.tolist(), len(at)]):
+        run = matrix[ordered[start] : ordered[stop - 1] + 1]
+        for strip in tiles(stop - start, HEIGHT):
+            np.matmul(run[strip], coefficients, out=found[start:stop][strip])
+    return found[order.argsort()]
 
 
 @cache
@@ -53,6 +66,7 @@ def _add_terms(
     outputs: Indices,
     room: tuple[Floats, Floats, Indices],
 ) -> None:
+    """With many classes, most coefficients are zero, and each pair has too few for BLAS."""
     block, weights, members, chosen = room[0], room[1], room[2][0], room[2][1]
     n_outputs = len(values) // len(tables)
     for start in range(0, len(at), WIDTH):
