@@ -135,8 +135,8 @@ class Search(Fit):
         return search, lambda scores: (ours[0], scores)
 
     def compare(self, ours: Any, theirs: Mapping[str, Any]) -> Verdict:
-        """At a larger sigma, the peers' float32 matrix holds nothing but rounding."""
-        sound = [point.get("sigma", 0) <= 1000 for point in ours[0]]
+        """Outside these widths rounding decides, and the peers differ among themselves."""
+        sound = [0.2 <= point.get("sigma", 1) <= 1000 for point in ours[0]]
         return same_scores(ours[1][sound], {who: found[1][sound] for who, found in theirs.items()})
 
     def _search(self, X: Any, y: np.ndarray, options: Options) -> tuple[list[Any], np.ndarray]:
