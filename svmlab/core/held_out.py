@@ -26,7 +26,7 @@ def matrix_decisions(
     # Along a support vector's own row, a fold's columns lie together. Any other matrix may not
     # be symmetric, though.
     matrix = gram.matrix if gram.positive_semidefinite else gram.matrix.T
-    outputs, used = _outputs(len(edges) - 1, tables.shape[1]), tables.any(axis=(0, 1))
+    outputs, used = _outputs(len(edges) - 1, tables.shape[1]), np.array(tables.any(axis=(0, 1)))
     room = np.empty((HEIGHT, WIDTH)), np.empty(HEIGHT), np.empty((2, HEIGHT), int)
     _add_terms(values, matrix, at, rows, used, tables, edges, outputs, room)
     return values

@@ -62,8 +62,8 @@ class DualProblem:
         """A point that meets every constraint, made from `near` by moving few of its bounds."""
         beta = np.zeros(len(self)) if near is None else np.array(near, float)
         edges = np.array([0, *(group.stop for group in self.groups)])
-        bounds = (np.array(side, float) for side in (self.lower, self.upper))
-        make_feasible(beta, *bounds, edges, np.array(self.sums, float))
+        lower, upper = np.array([self.lower, self.upper], float)
+        make_feasible(beta, lower, upper, edges, np.array(self.sums, float))
         return beta
 
 
