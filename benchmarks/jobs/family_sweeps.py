@@ -88,7 +88,9 @@ def _same_best(ours: np.ndarray, theirs: Mapping[str, np.ndarray]) -> Verdict:
     LIBSVM calibrates on random folds, and predicts by vote."""
     gaps = {who: abs(ours.max() - scores.max()) for who, scores in theirs.items()}
     text = ", ".join(f"{gap:.4f} ({who})" for who, gap in gaps.items())
-    return Verdict(min(gaps.values()) <= 2 * SCORE_TOLERANCE, f"gap in the best score: {text}")
+    # A tenth of the error rate, or of the log loss.
+    allowed = max(SCORE_TOLERANCE, 0.1 * ((ours.max() > 0) - ours.max()))
+    return Verdict(min(gaps.values()) <= allowed, f"gap in the best score: {text}")
 
 
 @dataclass(frozen=True, eq=False)
