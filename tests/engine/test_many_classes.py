@@ -59,3 +59,13 @@ def test_curves_match_numpy(dtype, error):
     for curve, expected in [*cases, (Curve.power(1 / 64, 1, 15), (exact / 64 + 1) ** 15)]:
         curve.write(x, out)
         assert_allclose(out, expected, rtol=error)
+
+
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(400, 4), (900, 8), (5000, 2)])
+def test_with_every_multiplier_at_its_bound_the_bias_is_in_the_middle(n_rows, n_classes):
+    random = np.random.default_rng(0)
+    y = random.integers(n_classes, size=n_rows)
+    X = random.normal(size=(n_rows, 3)) + y[:, None] / 2
+    model = svmlab.SVC(C=0.001, class_weight="balanced").fit(X, y)
+    assert not any(part.free.any() for part in model.certificate_.parts)
+    assert model.score(X, y) > 1.25 / n_classes

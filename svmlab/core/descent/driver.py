@@ -16,8 +16,9 @@ from svmlab.core.descent.coordinates import coordinate_descent, suits_coordinate
 from svmlab.core.descent.judging import TYPICAL_ERROR
 from svmlab.core.descent.rounds import advance
 from svmlab.core.descent.scratch import thread_scratch
+from svmlab.core.descent.snapping import snap
 from svmlab.core.descent.state import Course, Job, Phase, Request, Rules, State, Verdict, current
-from svmlab.core.descent.subsets import changed, choose_subset, pose_change, pulls_of, subset_room
+from svmlab.core.descent.subsets import choose_subset, pose_change, pulls_of, subset_room
 from svmlab.core.descent.tactics import STRIKES_BEFORE_EXACT
 from svmlab.core.gram import Gram
 from svmlab.core.held import NOTHING_HELD
@@ -171,7 +172,9 @@ class _Run:
         if outcome["verdict"] == Verdict.NOT_SEPARABLE:
             now["verdict"] = Verdict.NOT_SEPARABLE
         rows, old, lower, upper, _ = state.variables.take(chosen)
-        state.variables.beta[chosen] = new = changed(old, inner.betas[0], lower, upper)
+        new = old + inner.betas[0]
+        snap(new, lower, upper, np.abs(old).max(), now["mass"], len(job.targets))
+        state.variables.beta[chosen] = new
         moved, free = new != old, (lower < new) & (new < upper)
         self.gram.add_rows(state.fitted, rows[moved], (new - old)[moved], free[moved])
         return int(outcome["iterations"])

@@ -5,13 +5,14 @@ It returns to ask for kernel rows that it lacks, and now and then for Ctrl-C and
 
 import math
 
-from svmlab.core.arrays import EPSILON, Floats
+from svmlab.core.arrays import Floats
 from svmlab.core.compiled import announced, compiled, inner, merged
 from svmlab.core.descent.judging import judge, survey
 from svmlab.core.descent.levelling import level, measure_ease
 from svmlab.core.descent.pair_block import arrange
 from svmlab.core.descent.scratch import Scratch
 from svmlab.core.descent.selection import list_taken, select
+from svmlab.core.descent.snapping import snap
 from svmlab.core.descent.state import (
     Course,
     Job,
@@ -119,14 +120,10 @@ def _improve(job: Job, state: State, held: HeldRows, scratch: Scratch) -> None:
         block.residuals[u] = variables.residuals[t] - offset
     take_steps(job, state, held, block, scratch)
     for u in range(size):
-        largest = max(largest, abs(beta[u]), abs(variables.beta[chosen[u]]))
+        largest = max(largest, abs(variables.beta[chosen[u]]))
+    snap(beta, lower, upper, largest, now.mass, len(job.targets))
     for u in range(size):
-        t = chosen[u]
-        # What the rounding of a sum leaves just short of a bound is at the bound.
-        reach = min(largest, upper[u] - lower[u])
-        slack = 4 * EPSILON * max(4 * reach, min(now.mass, len(job.targets) * reach))
-        value = lower[u] if beta[u] - lower[u] <= slack else beta[u]
-        value = upper[u] if upper[u] - value <= slack else value
+        t, value = chosen[u], beta[u]
         if value != variables.beta[t]:
             scratch.moved[n_moved] = held.slots[block.rows[u]]
             scratch.changes[n_moved] = value - variables.beta[t]

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from svmlab.core.arrays import EPSILON, Floats, Indices
+from svmlab.core.arrays import Floats, Indices
 from svmlab.core.descent.judging import survey
 from svmlab.core.descent.scratch import thread_scratch
 from svmlab.core.descent.selection import TAKEN, select
@@ -79,10 +79,3 @@ def pose_change(job: Job, state: State, chosen: Indices) -> tuple[DualProblem, I
     unit = max(now["allowed"] / job.rules.tol, goal)
     problem = DualProblem(positions, residuals, lower - beta, upper - beta, split, unit=unit)
     return problem, distinct, goal / unit
-
-
-def changed(beta: Floats, change: Floats, lower: Floats, upper: Floats) -> Floats:
-    """beta + change, exactly on each bound that the change reached."""
-    slack = 4 * EPSILON * np.abs(change)
-    at_bounds = [change - (lower - beta) <= slack, (upper - beta) - change <= slack]
-    return np.select(at_bounds, [lower, upper], np.clip(beta + change, lower, upper))
