@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf
+from scipy.linalg.lapack import dpotrf, spotrf
 
 from svmlab.core.arrays import Floats, Indices, tiles
 from svmlab.core.workers import checkpoint, parallel_map
@@ -57,4 +57,8 @@ def _is_convex(block: Floats) -> bool:
     matrix = block - block.mean(axis=0, dtype=float)
     matrix -= matrix.mean(axis=1)[:, None]
     matrix.flat[:: len(block) + 1] += GIVEN_ROUNDING * len(block) ** 0.5
-    return dpotrf(matrix.T, lower=True, overwrite_a=True, clean=False)[1] == 0
+    # float32's own rounding is far less than that allowance. Only a failure is tried again.
+    return any(
+        factor(matrix.T.astype(real), lower=True, overwrite_a=True, clean=False)[1] == 0
+        for factor, real in ((spotrf, np.float32), (dpotrf, np.float64))
+    )

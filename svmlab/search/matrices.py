@@ -88,7 +88,7 @@ class SharedMatrix:
         self._lock = threading.Lock()
         self._unfilled = {index: threading.Lock() for index in range(len(base.strips))}
         self._values: Floats | None = None
-        self._gram: Gram | None = None
+        self._gram: WholeGram | None = None
 
     def expect(self, n_users: int) -> None:
         """Each of them will call `gram` or `release`, once."""
@@ -114,8 +114,10 @@ class SharedMatrix:
                         self._fill(values, index, lock)
             # One for all the chains, so that its convexity is tested once.
             with self._lock:
-                claim = self._kernel.positive_semidefinite
-                gram = self._gram = self._gram or WholeGram(values, claim, self._budget).thin()
+                if (gram := self._gram) is None:
+                    gram = WholeGram(values, self._kernel.positive_semidefinite, self._budget)
+                    gram.positive_semidefinite = gram.convex
+                    gram = self._gram = gram.thin()
             yield gram
         finally:
             self.release()
