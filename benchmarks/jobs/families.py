@@ -51,7 +51,7 @@ def _wine(name: str, options: Options) -> Sample:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """The test rows repeat the rest of the shuffled file or, if there is none, the training rows."""
+    """The test rows repeat the rest of the shuffled file, or else the training rows."""
 
     source: Callable[[str, Options], Sample]
     n_rows: int
