@@ -1,5 +1,7 @@
 """Kernel values between two sets of points, a tile at a time."""
 
+import sys
+
 import numpy as np
 
 from svmlab.core.arrays import Floats, tiles
@@ -13,10 +15,14 @@ from svmlab.core.workers import checkpoint, parallel_map
 TILE_BYTES = 2**20
 
 
-def tile_shape(right: Points) -> tuple[int, int]:
-    """The most rows and columns in a tile against these points."""
+def tile_shape(right: Points, n_rows: int = sys.maxsize) -> tuple[int, int]:
+    """The most rows and columns in a tile of so many rows against these points."""
     width = min(right.tile_width, max(len(right), 1))
-    return max(32, TILE_BYTES // (width * right.dtype.itemsize)), width
+    height = max(32, TILE_BYTES // (width * right.dtype.itemsize))
+    if right.has_fixed_tiles:
+        return height, width
+    # A few rows take wider tiles: each tile costs turns with the interpreter's lock.
+    return height, width * max(1, height // max(n_rows, 32))
 
 
 def kernel_tile(kernel: Kernel, left: Points, right: Points, columns: slice) -> Floats:
@@ -27,12 +33,9 @@ def kernel_tile(kernel: Kernel, left: Points, right: Points, columns: slice) -> 
 
 
 def kernel_matrix(kernel: Kernel, left: Points, right: Points, out: Floats | None = None) -> Floats:
-    """K(left, right), whole, in a float64 array."""
+    """K(left, right), whole: in `out`, or in a new float64 array."""
     out = np.empty((len(left), len(right))) if out is None else out
-    height, width = tile_shape(right)
-    if not right.has_fixed_tiles:
-        # A few rows take wider tiles: each tile costs a turn with the interpreter's lock.
-        width *= max(1, height // (2 * len(left) or 1))
+    height, width = tile_shape(right, len(left))
     strips = [(rows, left.take(rows)) for rows in tiles(len(left), height)]
 
     def fill(place: tuple[slice, Points, slice]) -> None:

@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 class FillingGram(Gram):
     """K[rows][:, rows] of a streaming matrix, in its precision.
 
-    If `unaided`, the solver computes its own rows where it can, on one thread and with no cache.
+    If `unaided`, the solver computes its own rows from a Recipe, where the kernel has one. That
+    spares it the interpreter's lock, but forgoes other threads and the source's cache.
     """
 
     def __init__(self, source: "StreamingGram", rows: Indices, room: Floats, unaided: bool) -> None:
-        self._source, self._rows, self._room = source, rows, room
+        self._source, self._rows = source, rows
         self.size = size = len(rows)
         self.budget, self.positive_semidefinite = source.budget, source.positive_semidefinite
         self.magnitude, self.spread = source.magnitude, source.spread
@@ -63,4 +64,4 @@ class FillingGram(Gram):
         add_rows(total, self._matrix, self.held.slots[rows], change, 0, self.size)
 
     def exact(self) -> Gram:
-        return self._source.exact().subset(self._rows, self._room) if self.entry_error else self
+        return self._source.exact().subset(self._rows) if self.entry_error else self

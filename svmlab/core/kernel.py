@@ -94,7 +94,7 @@ class Kernel(Plugin, ABC):
         return False
 
     def curve(self) -> Curve | None:
-        """`write` as a compiled function, which lets the solver compute rows without Python."""
+        """The function of the base, compiled. The engine then uses it in place of `from_base`."""
         return None
 
     def write(self, base: Floats, out: Floats) -> None:

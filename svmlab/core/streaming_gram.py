@@ -27,7 +27,6 @@ WHOLE_ROWS = 600
 FILLED_ROWS = 3000
 # Up to this many features, float32 computes an entry sooner than memory can deliver a cached one.
 CHEAP_WIDTH = 128
-MOST_WIDENING = 8
 
 
 def make_gram(kernel: Kernel, points: Points, budget: int) -> Gram:
@@ -87,15 +86,12 @@ class StreamingGram(Gram):
         new = np.flatnonzero(~held)
         new = new[np.argsort(~wanted[new], kind="stable")]
         slots = cache.admit(distinct[new[wanted[new]]])
-        height, width = tile_shape(self.working)
+        height, width = tile_shape(self.working, len(new) + len(held_slots) // 2)
         batches = [
             (self.working.take(distinct[new[batch]]), change[new[batch]], slots[batch])
             for batch in tiles(len(new), height)
         ]
         held_change, curve, four = change[held], self.kernel.curve(), np.arange(4)
-        if not self.working.has_fixed_tiles:
-            # A few rows take wider tiles: each tile costs turns with the interpreter's lock.
-            width *= max(1, min(height // (len(new) + len(held_slots) // 2 + 1), MOST_WIDENING))
 
         def update(columns: slice) -> None:
             add_rows(total, cache.values, held_slots, held_change, columns.start, columns.stop)

@@ -6,6 +6,9 @@ Otherwise it would count as free, and pin the bias to one end of its interval.
 from svmlab.core.arrays import EPSILON, Floats
 from svmlab.core.compiled import compiled
 
+# Heavy rows may leave a light one a remainder, but it never moves by more than this of its range.
+MOST_SHARE = 1e-8
+
 
 @compiled
 def snap(beta: Floats, lower: Floats, upper: Floats, largest: float, mass: float, n: int) -> None:
@@ -15,6 +18,6 @@ def snap(beta: Floats, lower: Floats, upper: Floats, largest: float, mass: float
         largest, mass = max(largest, abs(value)), mass + abs(value)
     for t in range(len(beta)):
         reach = min(largest, upper[t] - lower[t])
-        slack = 4 * EPSILON * max(4 * reach, min(mass, n * reach))
+        slack = min(4 * EPSILON * max(4 * reach, mass), max(4 * EPSILON * n, MOST_SHARE) * reach)
         value = lower[t] if beta[t] - lower[t] <= slack else beta[t]
         beta[t] = upper[t] if upper[t] - value <= slack else value
