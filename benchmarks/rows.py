@@ -99,4 +99,4 @@ def is_sound(row: Race | Figure) -> bool:
     """Nothing failed or disagreed. A missed target is a result, not a fault."""
     if isinstance(row, Feature) and any(timing.failed for timing in row.routes.values()):
         return False
-    return row.verdict.agrees if isinstance(row, Race) else not math.isnan(row.value)
+    return bool(row.verdict.agrees) if isinstance(row, Race) else not math.isnan(row.value)

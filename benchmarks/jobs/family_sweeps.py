@@ -90,7 +90,7 @@ def _same_best(ours: np.ndarray, theirs: Mapping[str, np.ndarray]) -> Verdict:
     text = ", ".join(f"{gap:.4f} ({who})" for who, gap in gaps.items())
     # A tenth of the error rate, or of the log loss.
     allowed = max(SCORE_TOLERANCE, 0.1 * ((ours.max() > 0) - ours.max()))
-    return Verdict(bool(min(gaps.values()) <= allowed), f"gap in the best score: {text}")
+    return Verdict(min(gaps.values()) <= allowed, f"gap in the best score: {text}")
 
 
 @dataclass(frozen=True, eq=False)
