@@ -22,6 +22,8 @@ from svmlab.core.workers import checkpoint
 FEW_VARIABLES = 1000
 SAMPLE_ROWS, MOST_FEATURES = 500, 1024
 MOST_STEPS = 50
+# Up to this size, the dense product D F costs less than the overheads of sparse D.
+DENSE_ENTRIES = 2**19
 
 
 def few_features(gram: Gram, rows: Indices, n_variables: int) -> Floats | None:
@@ -59,14 +61,6 @@ def if_useful(start: Floats, problem: DualProblem, gram: Gram) -> Floats | None:
     return beta if gain > 0 else None
 
 
-def _curvature(D: Any, F: Floats, weights: Floats) -> Floats:
-    """(D F)' diag(weights) (D F), through D F itself only where that is no larger than F."""
-    if D.shape[0] <= max(len(F), FEW_VARIABLES):
-        margins = D @ F
-        return margins.T @ (margins * weights[:, None])
-    return F.T @ ((D.T @ (D * weights[:, None])) @ F)
-
-
 def _minimise(
     D: Any, F: Floats, penalised: Floats, w: Floats, ridge: Floats, limits: Floats | float
 ) -> Floats:
@@ -84,13 +78,15 @@ def _minimise(
         )
 
     D, slacks = sparse.csr_array(D), 1 - D @ (F @ w)
-    back = D.T
+    if D.shape[0] * F.shape[1] <= DENSE_ENTRIES:
+        D, F = D @ F, np.eye(F.shape[1])
     for _ in range(MOST_STEPS):
         checkpoint()
         alpha = multipliers(slacks)
         curved = np.flatnonzero((alpha > 0) & (alpha < limits))
-        hessian = np.diag(penalised) + _curvature(D[curved], F, 1 / ridge[curved])
-        step = lstsq(hessian, (back @ alpha) @ F - penalised * w, lapack_driver="gelsy")[0]
+        bent = D[curved]
+        hessian = np.diag(penalised) + F.T @ ((bent.T @ (bent / ridge[curved, None])) @ F)
+        step = lstsq(hessian, (alpha @ D) @ F - penalised * w, lapack_driver="gelsy")[0]
         change = D @ (F @ step)
         if not slope(0) < 0:
             break
