@@ -61,6 +61,9 @@ def find(name: str, options: Options) -> Path | None:
 
 @cache
 def read(name: str, options: Options) -> Sample:
+    if name.startswith("winequality"):
+        table = np.loadtxt(options.data / "csv" / f"{name}.csv", delimiter=";", skiprows=1)
+        return Sample(table[:, :-1], table[:, -1])
     if (path := find(name, options)) is None:
         raise FileNotFoundError(f"{name} is not in {options.data / 'libsvm'}. Set --data.")
     with OPENERS[path.name.removeprefix(name)](path, "rb") as file:

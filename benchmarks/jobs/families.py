@@ -44,11 +44,6 @@ def _arff(name: str, options: Options) -> Sample:
     return Sample(table[:, :-1], table[:, -1])
 
 
-def _wine(name: str, options: Options) -> Sample:
-    table = np.loadtxt(options.data / "csv" / f"{name}.csv", delimiter=";", skiprows=1)
-    return Sample(scale(table[:, :-1]), table[:, -1])
-
-
 @dataclass(frozen=True, eq=False)
 class Case:
     """The test rows repeat the rest of the shuffled file, or else the training rows."""
@@ -73,7 +68,7 @@ class Case:
 CASES = {
     "SVR abalone_scale": Case(read, 4177, {"C": 10}, "SVR"),
     "SVR cpu_small": Case(_arff, 8192, {"C": 10}, "SVR"),
-    "NuSVR winequality-white": Case(_wine, 4898, {}, "NuSVR"),
+    "NuSVR winequality-white": Case(_standardised, 4898, {}, "NuSVR"),
     "NuSVR cal_housing": Case(_arff, 15_000, {}, "NuSVR"),
     "NuSVC mushrooms": Case(read, 8124, {"nu": 0.2}, "NuSVC"),
     "NuSVC ijcnn1": Case(_standardised, 20_000, {"nu": 0.1}, "NuSVC"),

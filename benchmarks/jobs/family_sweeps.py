@@ -43,12 +43,7 @@ def _raw(name: str, n_rows: int, options: Options) -> Sample:
 
 
 def _values(name: str, n_rows: int, options: Options) -> Sample:
-    if name.startswith("winequality"):
-        table = np.loadtxt(options.data / "csv" / f"{name}.csv", delimiter=";", skiprows=1)
-        whole = Sample(table[:, :-1], table[:, -1])
-    else:
-        whole = read(name, options)
-    sample = whole.draw(options.rows(n_rows), options.seed).standardised()
+    sample = _standardised(name, n_rows, options)
     return replace(sample, y=scale(sample.y))
 
 

@@ -35,6 +35,13 @@ def class_pairs(n_classes: int) -> tuple[Indices, ...]:
     return np.triu_indices(n_classes, 1)
 
 
+def pair_numbers(n_classes: int) -> Indices:
+    """The place in `class_pairs` of classes a and b, at [a, b] and at [b, a]."""
+    numbers = np.zeros((n_classes, n_classes), int)
+    numbers[class_pairs(n_classes)] = np.arange(n_classes * (n_classes - 1) // 2)
+    return numbers + numbers.T
+
+
 def group_terms(table: Floats, edges: Indices) -> list[Terms]:
     """Arrange LIBSVM's coefficient tables, one for each of several models, for matrix products.
 

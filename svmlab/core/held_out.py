@@ -7,7 +7,7 @@ import numpy as np
 
 from svmlab.core.arrays import Flags, Floats, Indices, tiles
 from svmlab.core.compiled import compiled
-from svmlab.core.expansion import class_pairs
+from svmlab.core.expansion import pair_numbers
 from svmlab.core.gram import WholeGram
 from svmlab.core.loops import add_rows
 
@@ -47,11 +47,9 @@ def _by_strips(matrix: Floats, at: Indices, coefficients: Floats) -> Floats:
 @cache
 def _outputs(n_classes: int, n_lines: int) -> Indices:
     """The output that each class's coefficients on each line of the table enter."""
-    outputs = np.tile(np.arange(n_lines), (n_classes, 1))
     if n_lines < n_classes:
-        first, second = class_pairs(n_classes)
-        outputs[first, second - 1] = outputs[second, first] = np.arange(len(first))
-    return outputs
+        return pair_numbers(n_classes)[~np.eye(n_classes, dtype=bool)].reshape(n_classes, n_lines)
+    return np.tile(np.arange(n_lines), (n_classes, 1))
 
 
 @compiled

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils import check_random_state
 
 from svmlab.core.arrays import Flags, Floats, Indices, Rows
-from svmlab.core.expansion import class_pairs
+from svmlab.core.expansion import pair_numbers
 from svmlab.core.gram import Gram
 from svmlab.core.resources import budget_share
 from svmlab.core.solution import Effort
@@ -59,9 +59,7 @@ class InnerFolds:
     def calibrations(self, whole: Fits, gram: Gram, solver: Solver) -> list[Calibration]:
         """One for each of the whole fits' Cs."""
         n_steps, n_classes = len(whole.Cs), len(whole.task.edges) - 1
-        pairs = np.zeros((n_classes, n_classes), int)
-        pairs[class_pairs(n_classes)] = np.arange(n_classes * (n_classes - 1) // 2)
-        pairs += pairs.T
+        pairs = pair_numbers(n_classes)
         values = np.empty((n_steps, n_classes, len(self.codes)))
         ballot = self.classifier._ballot(n_classes)
         gram, at_once = _side_by_side(gram, whole.task)

@@ -74,8 +74,12 @@ class Machine:
             return np.where(values[0] >= 0, NORMAL, NOVEL), values[0]
         if self.ballot is None:
             return values[0], values[0]
-        read = self.classes[self.ballot.choose(values)], self.ballot.scores(values)
-        return (*read, self.ballot.probabilities(values)) if self.ballot.calibration else read
+        scores = self.ballot.scores(values)
+        if self.ballot.calibration is None:
+            return self.classes[self.ballot.choose(values)], scores
+        # `choose` would couple the probabilities a second time.
+        probabilities = self.ballot.probabilities(values)
+        return self.classes[probabilities.argmax(axis=1)], scores, probabilities
 
     def _checked(self, X: Rows) -> Rows:
         if sparse.issparse(X) and not sparse.issparse(self.support):
